@@ -1,0 +1,1 @@
+"""A movie recommender and benchmark for laptops, with every table open to SQL."""

@@ -1,0 +1,1 @@
+"""The protocol: lists for eval users, metrics, intervals and the leaderboard."""

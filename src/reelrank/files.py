@@ -1,0 +1,63 @@
+"""Writing files safely: whole or not at all, and never over a file that reelrank did not write."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from reelrank.errors import ReelrankError
+
+
+def cache_folder() -> Path:
+    """Where downloads and other per-user state live; REELRANK_CACHE moves it."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("REELRANK_CACHE") or user_cache_path("reelrank"))
+
+
+@contextmanager
+def written_aside(target: Path) -> Iterator[Path]:
+    """Yield an unused path beside `target`, which takes its place if the block succeeds."""
+    aside = target.with_name(f".{uuid.uuid4().hex[:12]}.{target.name}")
+    try:
+        yield aside
+        aside.replace(target)
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+def check_output(target: Path) -> None:
+    """Refuse a path unless it is free, an empty file, or an earlier output that nobody has changed."""
+    if not target.parent.is_dir():
+        raise ReelrankError(f"Cannot write {target}: the folder {target.parent} does not exist.")
+    if not target.exists():
+        return
+    receipt = _receipt(target)
+    is_ours = receipt.exists() and receipt.read_text() == _stamp(target)
+    if not (target.is_file() and (is_ours or target.stat().st_size == 0)):
+        raise ReelrankError(
+            f"{target} exists and is not as reelrank wrote it. Choose another name, or remove it first."
+        )
+
+
+@contextmanager
+def output_file(target: Path) -> Iterator[Path]:
+    """Like `written_aside`, for a path that the user named."""
+    check_output(target)
+    with written_aside(target.resolve()) as aside:
+        yield aside
+    with suppress(OSError):  # Without a receipt, the next write to this path is merely refused.
+        receipt = _receipt(target)
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        receipt.write_text(_stamp(target))
+
+
+def _receipt(target: Path) -> Path:
+    return cache_folder() / "written" / hashlib.sha256(os.fsencode(target.resolve())).hexdigest()
+
+
+def _stamp(target: Path) -> str:
+    status = target.stat()
+    return f"{status.st_size} {status.st_mtime_ns}"

@@ -1,0 +1,1 @@
+"""Candidates in, lists out: Polars features, and boosted trees to order them."""

@@ -1,0 +1,1 @@
+"""Lists for real people: title lookup, imports and reasons."""

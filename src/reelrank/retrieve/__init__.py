@@ -1,0 +1,1 @@
+"""Tables in, candidates out: one file per retriever."""

@@ -1,0 +1,1 @@
+"""Files in, staging tables out: layouts, downloads and synthetic data."""
