@@ -1,0 +1,93 @@
+"""The columns of a personal file: what they may be called, and their values."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from reelrank.errors import ReelrankError
+from reelrank.recommend.import_matches import Entry
+from reelrank.sources.columns import LINKS, MOVIES, ratings_columns
+from reelrank.sources.personal import parse_numbers, parse_times, read_rows
+from reelrank.sources.reading import Reading
+
+_USUAL = {column.field: column.names for column in (*ratings_columns(Reading()), *MOVIES, *LINKS)}
+
+# Where a file has several columns of one kind, the first here wins.
+USER = _USUAL["user_id"]
+ID_OR_TITLE = ["movie", "film", "item", "name", "id"]
+MOVIE_ID = [name for name in _USUAL["movie_id"] if name not in ID_OR_TITLE]
+TITLE = [name for name in (*_USUAL["title"], "filmtitle", "filmname") if name not in ID_OR_TITLE]
+IMDB_ID = ["const", "tconst", *_USUAL["imdb_id"]]
+TMDB_ID = _USUAL["tmdb_id"]
+YEAR = _USUAL["year"]
+RATING = ["yourrating", "myrating", "myscore", "rating10", *_USUAL["rating"]]
+TIME = ["watcheddate", "datewatched", *_USUAL["moment"]]
+_MOVIE = [*TITLE, *MOVIE_ID, *ID_OR_TITLE, *IMDB_ID, *TMDB_ID]
+
+_YEAR = re.compile(r"((?:1[89]|20)\d\d)(?:[.,]0+)?")
+
+
+def _are_ids(texts: pl.Series, movie_ids: pl.Series) -> bool:
+    if movie_ids.dtype == pl.String and texts.is_in(movie_ids.implode()).any():
+        return True
+    return bool(texts.str.contains(r"^[0-9.]*$").all())
+
+
+class Columns:
+    """A personal file, read a column at a time. An absent column is a column of blanks."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._rows = read_rows(path, {*_MOVIE, *YEAR, *RATING})
+        self.lines = [line for line, _ in self._rows]
+        if not self._rows:
+            raise ReelrankError(f"{path} has no rows below its header.")
+        if not self.header(_MOVIE):
+            raise ReelrankError(f'{path} does not name its movies. Call a column "title" or "movie_id".')
+
+    def header(self, names: Sequence[str]) -> str | None:
+        return next((name for name in names if name in self._rows[0][1]), None)
+
+    def texts(self, names: Sequence[str]) -> list[str]:
+        header = self.header(names)
+        return [row[header] if header else "" for _, row in self._rows]
+
+    def error(self, index: int, problem: str) -> ReelrankError:
+        return ReelrankError(f"{self._path}, line {self.lines[index]}: {problem}")
+
+    def ratings(self) -> list[float | None]:
+        texts = self.texts(RATING)
+        ratings = parse_numbers(texts)
+        self._check(texts, ratings, "a rating")
+        return ratings
+
+    def times(self, date_order: str | None) -> list[int | None]:
+        texts = self.texts(TIME)
+        try:
+            return parse_times(texts, date_order) if any(texts) else [None] * len(texts)
+        except ReelrankError as error:
+            # The parser sees values only; add the line of the one that it quotes.
+            quoted = [index for index, text in enumerate(texts) if text and repr(text) in str(error)]
+            if quoted:
+                raise self.error(quoted[0], str(error)) from None
+            raise
+
+    def entries(self, movie_ids: pl.Series) -> list[Entry]:
+        ids, titles = self.texts(MOVIE_ID), self.texts(TITLE)
+        if not any(titles):
+            vague = self.texts(ID_OR_TITLE)
+            if self.header(ID_OR_TITLE) == "name" or not _are_ids(pl.Series(vague), movie_ids):
+                titles = vague
+            elif not any(ids) and not self.header(IMDB_ID + TMDB_ID):
+                ids = vague
+        years = [int(found[1]) if (found := _YEAR.fullmatch(text)) else None for text in self.texts(YEAR)]
+        self._check(self.texts(YEAR), years, "a year")
+        imdb, tmdb, originals, kinds = map(self.texts, (IMDB_ID, TMDB_ID, ["originaltitle"], ["titletype"]))
+        return list(map(Entry, ids, imdb, tmdb, titles, originals, kinds, years))
+
+    def _check(self, texts: list[str], values: Sequence[object], what: str) -> None:
+        for index, (text, value) in enumerate(zip(texts, values, strict=True)):
+            if text and value is None:
+                raise self.error(index, f"{text!r} is not {what}.")
