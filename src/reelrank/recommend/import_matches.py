@@ -28,9 +28,8 @@ class Entry(NamedTuple):
     def name(self) -> str:
         """What to call the row when listing it."""
         text = self.title or self.original_title or self.movie_id or self.imdb_id or self.tmdb_id
-        return (
-            text if self.year is None or text.endswith(f"({self.year})") else f"{text} ({self.year})".strip()
-        )
+        undated = text and self.year and not text.endswith(f"({self.year})")
+        return f"{text} ({self.year})" if undated else text
 
 
 class Outcome(NamedTuple):
@@ -56,6 +55,7 @@ def _look_up(texts: list[str], known: pl.Series, movie_ids: pl.Series) -> list[M
 def _by_ids(entries: Sequence[Entry], links: pl.DataFrame, movie_ids: pl.Series) -> list[MovieId | None]:
     lookups = [_look_up([entry.movie_id for entry in entries], movie_ids, movie_ids)]
     if not links.is_empty():
+        links = links.filter(links["movie_id"].is_in(movie_ids.implode()))
         imdb = [found[1] if (found := _IMDB_NUMBER.fullmatch(entry.imdb_id)) else "" for entry in entries]
         lookups.append(_look_up(imdb, links["imdb_id"], links["movie_id"]))
         lookups.append(_look_up([entry.tmdb_id for entry in entries], links["tmdb_id"], links["movie_id"]))

@@ -21,6 +21,14 @@ class Imported:
     unmatched: pl.DataFrame  # line, title, reason
 
 
+def _check_one_user(columns: Columns) -> None:
+    texts = columns.texts(USER)
+    users = [user for user in dict.fromkeys(texts) if user]
+    if len(users) > 1:
+        problem = f"user {users[1]!r} follows user {users[0]!r}; the file holds {len(users):,} users."
+        raise columns.error(texts.index(users[1]), f"{problem} Keep the rows of one person.")
+
+
 def _ratings(columns: Columns, scale_top: float, rating_scale: float | None) -> list[float | None]:
     if not columns.header(RATING):
         log.info("The file has no rating column, so every movie in it counts as a top rating.")
@@ -47,8 +55,7 @@ def read_ratings(
 ) -> Imported:
     """Read a personal file onto the scale whose top is `scale_top`. Of repeats, the latest rating counts."""
     columns = Columns(path)
-    if len(users := set(columns.texts(USER)) - {""}) > 1:
-        raise ReelrankError(f"{path} holds the ratings of {len(users):,} users. Keep the rows of one person.")
+    _check_one_user(columns)
     entries = columns.entries(movie_ids)
     ratings = _ratings(columns, scale_top, rating_scale)
     times = columns.times(date_order)
