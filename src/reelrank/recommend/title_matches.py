@@ -128,8 +128,10 @@ def contenders(movies: Sequence[Candidate], years: Years) -> list[Candidate]:
         # People leave articles out but seldom add them: "the batman" does not mean Batman.
         if movie.match == Match.TRIMMED:
             return False
-        # A looser name needs a strong claim if it is a mere part, or if title and year both point elsewhere.
-        if movie.match > best.match and (movie.match == Match.PART or best.asked_year is not None):
+        if best.asked_year is not None and (movie.match > best.match or movie.year is None):
+            # Title and year together outweigh a looser name, unless its year fits better.
+            return movie.year_gap < best.year_gap and far_more_rated(movie.rating_count, best.rating_count)
+        if movie.match == Match.PART:
             return far_more_rated(movie.rating_count, best.rating_count)
         return movie.rating_count > best.rating_count
 
