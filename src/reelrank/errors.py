@@ -1,5 +1,33 @@
 """The one exception that users are meant to see."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class ReelrankError(Exception):
     """A problem the user can fix. The message names the cause and, where there is one, the remedy."""
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn what the machine refuses, in whichever library's words, into a ReelrankError."""
+    try:
+        yield
+    except ReelrankError:
+        raise
+    except Exception as error:
+        text, kind = str(error), type(error).__name__
+        if isinstance(error.__cause__, KeyboardInterrupt) or "Query interrupted" in text:
+            raise KeyboardInterrupt from error
+        if getattr(error, "errno", None) == errno.ENOSPC or "No space left on device" in text:
+            raise ReelrankError(
+                "The disk is full. Free some space and run again; finished steps are kept."
+            ) from error
+        if isinstance(error, MemoryError) or kind == "OutOfMemoryException":
+            raise ReelrankError("That needs more memory than the budget allows. Raise --memory.") from error
+        if isinstance(error, UnicodeDecodeError):
+            raise ReelrankError("A SQL file must be saved as UTF-8.") from error
+        if isinstance(error, OSError) or kind == "IOException":
+            raise ReelrankError(text) from error
+        raise

@@ -18,9 +18,9 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def written_aside(target: Path) -> Iterator[Path]:
-    """Yield an unused path beside `target`, which takes its place if the block succeeds."""
-    aside = target.with_name(f".{uuid.uuid4().hex[:12]}.{target.name}")
+def written_aside(target: Path, folder: Path | None = None) -> Iterator[Path]:
+    """Yield an unused path, beside `target` or in `folder`, which takes its place if the block succeeds."""
+    aside = (folder or target.parent) / f".{uuid.uuid4().hex[:12]}.{target.name}"
     try:
         yield aside
         aside.replace(target)

@@ -1,0 +1,37 @@
+-- One row per user. Rankers learn from the fit fold; the eval fold is scored.
+-- Runs on one range of users at a time.
+--   fold: eval when the draw is below the eval share, else fit
+--   is_warm: has at least 5 train likes
+--   truth_size: how many held-out likes they have
+--   draw: from 0 to 1: the first 32 bits of the MD5 of "seed:user id", without leading zeros in the id
+with users as (
+    select user_id from user_stats
+    union
+    select user_id from test
+),
+
+drawn as (
+    select
+        user_id,
+        ('0x' || md5(concat(getvariable('seed'), ':', ltrim(user_id::varchar, '0')))[:8])::bigint
+        / 4294967296 as draw
+    from users
+),
+
+truth_sizes as (
+    select
+        user_id,
+        count(*) as truth_size
+    from truth
+    group by user_id
+)
+
+select
+    user_id,
+    if(drawn.draw < getvariable('eval_share'), 'eval', 'fit') as fold,
+    coalesce(user_stats.like_count, 0) >= getvariable('warm_likes') as is_warm,
+    coalesce(truth_sizes.truth_size, 0) as truth_size,
+    drawn.draw
+from drawn
+left join user_stats using (user_id)
+left join truth_sizes using (user_id)

@@ -1,0 +1,10 @@
+-- One row per user and movie that the input holds more than once.
+-- Runs on one range of users at a time.
+--   copies: how many rows the input has for them
+select
+    user_id,
+    movie_id,
+    count(*) as copies
+from raw_ratings
+group by user_id, movie_id
+having copies > 1

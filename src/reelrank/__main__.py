@@ -1,0 +1,3 @@
+from reelrank.cli import main
+
+main(prog_name="reelrank")

@@ -1,0 +1,115 @@
+"""Rows on their way out: as a table for people, or as CSV, JSON or Parquet for programs."""
+
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reelrank.errors import ReelrankError
+from reelrank.files import output_file
+from reelrank.progress import log
+
+if TYPE_CHECKING:
+    import duckdb
+    import polars as pl
+
+_MOST_TABLE_ROWS = 10_000
+
+
+def chosen_form(form: str | None, output: Path | None) -> str:
+    ending = output.suffix.lower().lstrip(".") if output else ""
+    form = form or (ending if ending in ("csv", "json", "parquet") else "table")
+    if form == "parquet" and output is None:
+        raise ReelrankError("Parquet needs a file: add --output.")
+    return form
+
+
+def show_relation(rows: "duckdb.DuckDBPyRelation", form: str | None, output: Path | None) -> None:
+    from reelrank.workspace.saving import save_rows
+
+    form = chosen_form(form, output)
+    if form == "table":
+        show_text(_relation_table(rows), output)
+    elif output:
+        with output_file(output) as aside:
+            save_rows(rows, form, aside)
+    else:
+        with tempfile.TemporaryDirectory(prefix="reelrank-") as folder:
+            save_rows(rows, form, Path(folder) / "rows")
+            with (Path(folder) / "rows").open("rb") as saved:
+                sys.stdout.flush()
+                shutil.copyfileobj(saved, sys.stdout.buffer)
+                sys.stdout.buffer.flush()
+
+
+def show_frame(rows: "pl.DataFrame", form: str | None, output: Path | None, synthetic: bool = False) -> None:
+    """Rows from synthetic data say so themselves, as they may be read far from any notice."""
+    import duckdb
+    import polars as pl
+
+    if synthetic:
+        rows = rows.with_columns(data=pl.lit("synthetic"))
+    if chosen_form(form, output) == "table":
+        show_text(table(rows.columns, rows.iter_rows()), output)
+    else:
+        with duckdb.connect(config={"threads": 1}) as con:
+            show_relation(con.from_arrow(rows.to_arrow()), form, output)
+
+
+def show_text(text: str, output: Path | None) -> None:
+    if output:
+        with output_file(output) as aside:
+            aside.write_text(text + "\n", "utf-8")
+    else:
+        click.echo(text)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], wrap: int | None = None) -> str:
+    """Numbers go to the right, with four decimals at most. `wrap` limits the width of the last column."""
+    from tabulate import tabulate
+
+    rows = list(rows)
+    numeric = [any(isinstance(row[i], int | float) for row in rows) for i in range(len(headers))]
+    decimals = [_decimals([row[i] for row in rows]) for i in range(len(headers))]
+    return tabulate(
+        [[_cell(value, places) for value, places in zip(row, decimals, strict=True)] for row in rows],
+        [_cell(header, 0) for header in headers],
+        disable_numparse=True,
+        colalign=["right" if flag else "left" for flag in numeric] if rows else None,
+        maxcolwidths=[None] * (len(headers) - 1) + [wrap] if wrap and rows else None,
+    )
+
+
+def _relation_table(rows: "duckdb.DuckDBPyRelation") -> str:
+    if rows.type != "MATERIALIZED_RELATION" and any("TIME ZONE" in str(kind) for kind in rows.types):
+        # Python would need a time zone library for these, only to print them.
+        casts = (
+            f"#{i + 1}::varchar" if "TIME ZONE" in str(kind) else f"#{i + 1}"
+            for i, kind in enumerate(rows.types)
+        )
+        names, rows = rows.columns, rows.project(", ".join(casts))
+    else:
+        names = rows.columns
+    fetched = rows.fetchmany(_MOST_TABLE_ROWS + 1)
+    if names == ["explain_key", "explain_value"]:
+        return "\n".join(plan for _, plan in fetched)
+    if len(fetched) > _MOST_TABLE_ROWS:
+        log.warning("Showing the first %d rows; --format csv gives them all.", _MOST_TABLE_ROWS)
+    return table(names, fetched[:_MOST_TABLE_ROWS])
+
+
+def _decimals(column: list[Any]) -> int:
+    floats = [value for value in column if isinstance(value, float)]
+    return next((places for places in (1, 2) if all(round(value, places) == value for value in floats)), 4)
+
+
+def _cell(value: Any, decimals: int) -> str:
+    if isinstance(value, float):
+        return f"{value:.{decimals}f}"
+    # Control characters in a title could move the cursor or recolour the terminal.
+    return "" if value is None else re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))

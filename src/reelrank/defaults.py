@@ -1,0 +1,6 @@
+"""Defaults that the command line shows in its help, and so must load without any library."""
+
+WORKSPACE = "workspace"
+MEMORY = "2GB"
+STRATEGY = "flagship"
+LIST_LENGTH = 10

@@ -1,0 +1,105 @@
+"""Growing trees with LightGBM and XGBoost. Each model is saved in its library's format and as a Forest."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reelrank.progress import progress_bar
+from reelrank.rank.forest import Forest, Tree
+from reelrank.rank.lessons import Examples
+
+_MAX_BINS = 255  # Forest numbers a feature's thresholds in one byte.
+
+
+def grow_lightgbm(
+    examples: Examples, options: Mapping[str, Any], rounds: int, patience: int, threads: int, folder: Path
+) -> None:
+    import lightgbm
+
+    # Built column by column, the trees are the same for any number of threads.
+    fixed = {"deterministic": True, "force_col_wise": True, "use_missing": False, "max_bin": _MAX_BINS}
+    options = {
+        "objective": "binary",
+        "metric": "auc",
+        **options,
+        **fixed,
+        "num_threads": threads,
+        "verbose": -1,
+    }
+    sets: list[lightgbm.Dataset] = []
+    for side in (examples.fit, examples.holdout):
+        data = lightgbm.Dataset(
+            side.blocks,
+            side.labels,
+            group=side.group_sizes if "rank" in options["objective"] else None,
+            reference=sets[0] if sets else None,
+            feature_name=examples.features,
+            params=options,
+        )
+        sets.append(data.construct())
+        side.blocks.clear()  # LightGBM has its own, smaller copy.
+    with progress_bar("trees", rounds) as advance:
+        callbacks: list[Any] = [lightgbm.early_stopping(patience, verbose=False), lambda _: advance(1)]
+        booster = lightgbm.train(options, sets[0], rounds, valid_sets=sets[1:], callbacks=callbacks)
+    (folder / "lightgbm.txt").write_text(booster.model_to_string(), "utf-8")
+    trees = [_lightgbm_tree(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
+    Forest.of(trees, examples.features, booster.feature_importance("gain").tolist(), 0).save(folder)
+
+
+def grow_xgboost(
+    examples: Examples, options: Mapping[str, Any], rounds: int, patience: int, folder: Path
+) -> None:
+    import xgboost
+
+    prior = float(examples.fit.labels.mean())
+    # One thread: its histograms are summed thread by thread, so more would round differently.
+    fixed = {"objective": "binary:logistic", "eval_metric": "auc", "max_bin": _MAX_BINS, "nthread": 1}
+    fit, holdout = (
+        xgboost.DMatrix(np.concatenate(side.blocks), side.labels, feature_names=examples.features, nthread=1)
+        for side in (examples.fit, examples.holdout)
+    )
+    booster = xgboost.train(
+        {**options, **fixed, "base_score": prior, "verbosity": 0},
+        fit,
+        rounds,
+        evals=[(holdout, "holdout")],
+        early_stopping_rounds=patience,
+        verbose_eval=False,
+    )
+    booster = booster[: booster.best_iteration + 1]
+    saved = bytes(booster.save_raw("json"))
+    (folder / "xgboost.json").write_bytes(saved)
+    trees = [
+        _xgboost_tree(tree) for tree in json.loads(saved)["learner"]["gradient_booster"]["model"]["trees"]
+    ]
+    gains: dict[str, Any] = booster.get_score(importance_type="total_gain")
+    by_feature = [gains.get(name, 0.0) for name in examples.features]
+    Forest.of(trees, examples.features, by_feature, np.log(prior / (1 - prior))).save(folder)
+
+
+def _lightgbm_tree(root: dict[str, Any]) -> Tree:
+    tree, nodes = Tree([], {}), [root]
+    for number, node in enumerate(nodes):  # The list grows as it is read: breadth first.
+        if "leaf_value" in node:
+            tree.leaves[number] = node["leaf_value"]
+        else:
+            tree.splits.append((number, node["split_feature"], node["threshold"], len(nodes), len(nodes) + 1))
+            nodes += [node["left_child"], node["right_child"]]
+    return tree
+
+
+def _xgboost_tree(stored: dict[str, Any]) -> Tree:
+    tree = Tree([], {})
+    columns = (
+        stored[key] for key in ("split_indices", "split_conditions", "left_children", "right_children")
+    )
+    for number, (feature, value, left, right) in enumerate(zip(*columns, strict=True)):
+        if left < 0:
+            tree.leaves[number] = value
+        else:  # XGBoost goes left strictly below its threshold.
+            just_below = float(np.nextafter(np.float32(value), np.float32(-np.inf)))
+            tree.splits.append((number, feature, just_below, left, right))
+    return tree

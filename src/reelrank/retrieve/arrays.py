@@ -1,0 +1,26 @@
+"""Names for the arrays that pass between Polars, NumPy and the kernels."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+
+
+def to_array(values: pl.Series, dtype: type[np.generic]) -> NDArray[Any]:
+    """A writable, contiguous array, so that each kernel is compiled for one kind of input only."""
+    return np.array(values.to_numpy(), dtype)
+
+
+def offsets(rows: Ints, count: int) -> Ints:
+    """Where each of `count` rows starts, and where the last ends, in a sorted array of row numbers."""
+    return np.searchsorted(rows, np.arange(count + 1, dtype=rows.dtype))
+
+
+def collect(frame: pl.LazyFrame) -> pl.DataFrame:
+    """Run a plan over frames that are already in memory, where streaming only adds overhead."""
+    return frame.collect(engine="in-memory")

@@ -1,0 +1,34 @@
+"""Compiled loops, and running them on several cores.
+
+Kernels release the GIL and run in plain threads. That compiles faster than Numba's own parallel mode
+and, unlike it, is safe when callers use threads too.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function on first use and keep the result on disk."""
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a small function into the kernels that call it."""
+    return cast(_Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def in_threads(work: Callable[[int, int], object], count: int, threads: int, least: int = 16) -> None:
+    """Call `work(start, stop)` on slices that cover range(count), of about `least` items or more."""
+    slices = min(4 * threads, count // least)
+    if threads == 1 or slices <= 1:
+        work(0, count)
+        return
+    edges = [count * i // slices for i in range(slices + 1)]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(work, edges, edges[1:]))

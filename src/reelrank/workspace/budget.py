@@ -1,0 +1,67 @@
+"""The memory and threads that a run may use, and how each library is held to them."""
+
+import ctypes
+import os
+import re
+import sys
+from dataclasses import dataclass
+
+from reelrank.errors import ReelrankError
+
+MB = 10**6
+_UNITS = {"m": MB, "mi": 2**20, "g": 10**9, "gi": 2**30, "t": 10**12, "ti": 2**40}
+# Python with every library loaded and the kernels compiled, before any data.
+_LIBRARIES = 450 * MB
+_DUCKDB_PER_THREAD = 100 * MB
+
+
+@dataclass(frozen=True)
+class Budget:
+    memory: int
+    threads: int
+
+    @classmethod
+    def parse(cls, memory: str, threads: int | None) -> "Budget":
+        size = re.fullmatch(r"(\d+(?:\.\d+)?) *([mgt]i?)b?", str(memory).strip().lower())
+        if not size:
+            raise ReelrankError(f"Memory must be a size such as 800MB or 2GB, not {memory!r}.")
+        if threads is not None and threads < 1:
+            raise ReelrankError(f"Threads must be at least 1, not {threads}.")
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return cls(int(float(size[1]) * _UNITS[size[2]]), threads or cores)
+
+    def bind_libraries(self) -> None:
+        """Size the pools that libraries create on import. It has no effect on those already loaded."""
+        for variable in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS"):
+            os.environ[variable] = str(self.threads)
+        # BLAS rounds differently with each thread count, so it gets one; reelrank spreads the work itself.
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+    def require(self, data_bytes: float, job: str) -> None:
+        """Refuse a job that must hold `data_bytes` at once, if they do not fit."""
+        needed = _LIBRARIES + data_bytes
+        if needed > self.memory:
+            enough = -int(-needed // (50 * MB)) * 50
+            raise ReelrankError(
+                f"{self.memory // MB}MB of memory is too little for {job}. Use --memory {enough}MB or more."
+            )
+
+    @property
+    def spare(self) -> int:
+        return max(self.memory - _LIBRARIES, 100 * MB)
+
+    @property
+    def duckdb_config(self) -> dict[str, str]:
+        # DuckDB's limit leaves out some of its buffers, and each of its threads holds several.
+        limit = max(int(0.7 * self.spare), 2 * _DUCKDB_PER_THREAD)
+        return {"memory_limit": f"{limit}B", "threads": str(min(self.threads, limit // _DUCKDB_PER_THREAD))}
+
+    def block_users(self, bytes_per_user: int) -> int:
+        """How many users to handle at once. Blocks beyond a thousand are no faster."""
+        return max(1, min(1000, self.spare // 4 // bytes_per_user))
+
+
+def return_freed_memory() -> None:
+    """glibc keeps freed memory resident unless asked, which would add one step's peak to the next's."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -1,0 +1,41 @@
+"""Where things lie in a workspace folder."""
+
+from pathlib import Path
+
+from reelrank.errors import ReelrankError
+from reelrank.sql_files import path_literal
+from reelrank.workspace import manifest
+
+VIEWS = "reelrank.duckdb"
+LOCK = ".reelrank.lock"
+PARTS = "part-[0-9][0-9][0-9][0-9][0-9].parquet"
+SCRATCH = ".reelrank-scratch"
+_LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+def part_name(number: int) -> str:
+    return f"part-{number:05d}.parquet"
+
+
+def table_query(root: Path, name: str, part: int | None = None) -> str:
+    """A SELECT over a stored table, or over one of its parts."""
+    files = path_literal(root / "tables" / name, PARTS if part is None else part_name(part))
+    return f"select * from read_parquet({files}, hive_partitioning = false)"
+
+
+def is_workspace(root: Path) -> bool:
+    return (root / manifest.FILE_NAME).is_file()
+
+
+def check_free(root: Path) -> None:
+    """Refuse to start a workspace where someone else's files are."""
+    if not root.exists():
+        return
+    if not root.is_dir():
+        raise ReelrankError(f"The workspace {root} is a file. Give --workspace a new or empty folder.")
+    others = sorted({path.name for path in root.iterdir()} - {LOCK, SCRATCH} - _LEFT_BY_FILE_BROWSERS)
+    if others:
+        raise ReelrankError(
+            f"{root} holds files that reelrank did not write, such as {others[0]}. "
+            "Give --workspace a new or empty folder."
+        )

@@ -1,0 +1,82 @@
+"""Which stored table a name in sql/ stands for.
+
+The files of sql/split/ cut `ratings` into `train` and `test`, and those of sql/stats/ describe `train`.
+A scope runs those same files on another history and stores the results under a prefix:
+
+    all_          every rating, uncut: what `recommend` knows
+    (none)        the benchmark's split of that
+    early_        its train rows, cut again at one earlier date, for the classic rankers to learn from
+    sitting_      its train rows, cut again between each user's sittings, for the flagship to learn from
+    all_early_, all_sitting_    the same two cuts of every rating
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from reelrank.sql_files import sql_files
+from reelrank.workspace import runner
+from reelrank.workspace.store import Store
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_UNCUT = {"ratings": "train", "tags": "train_tags"}
+_CUTOFF_FILES = {"user-time": "cutoffs_by_user", "global-time": "cutoffs_by_date"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    store: Store
+    prefix: str = "all_"
+    parent: "Scope | None" = None
+    cutoff_file: str = ""
+    note: str = "Over all ratings, not just train."
+
+    @classmethod
+    def of_split(cls, store: Store) -> "Scope":
+        return cls(store, "", cls(store), _CUTOFF_FILES[store.settings.split], "")
+
+    def cut_by_date(self) -> "Scope":
+        return self._inner("early_", "cutoffs_by_date", "at one earlier date")
+
+    def cut_by_sitting(self) -> "Scope":
+        return self._inner("sitting_", "cutoffs_by_sitting", "between sittings")
+
+    def _inner(self, prefix: str, cutoff_file: str, how: str) -> "Scope":
+        note = f"For training rankers: {'train' if self.parent else 'all ratings'}, cut {how}."
+        return Scope(self.store, self.prefix + prefix, self, cutoff_file, note)
+
+    def table(self, name: str, after: Sequence[str] = (), **unions: list[str]) -> str:
+        """Build the table if it is missing, with all that it reads, and return its stored name.
+
+        `unions` binds a name in the query to the rows of several stored tables, and `after` names the
+        entries that decided which.
+        """
+        if self.parent is None and name in _UNCUT.values():
+            name = next(whole for whole, cut in _UNCUT.items() if cut == name)
+        file = sql_files().get(self.cutoff_file if name == "cutoffs" else name)
+        scoped = file is not None and file.folder in ("split", "stats")
+        stored = self.prefix + name if scoped else name
+        if stored in self.store or file is None:
+            return stored
+        bindings = {read: unions.get(read) or [self._source(read, file.folder)] for read in file.reads}
+        after = [*after, self.table("user_ranges")] if file.by_users else after
+        fixed: dict[str, Any] = (
+            {"cutoff": None} if self.prefix else {}
+        )  # The user's date is for the outer cut.
+        uses = ["split"] if name == "cutoffs" and not self.prefix else []
+        about = f"{self.note} {file.comment}".lstrip() if scoped else file.comment
+        runner.build_table(self.store, stored, file, bindings, about, after, uses, **fixed)
+        return stored
+
+    def _source(self, name: str, folder: str) -> str:
+        if folder == "split" and name in _UNCUT and self.parent:
+            return self.parent.table(_UNCUT[name])
+        return self.table(name)
+
+    def scan(self, name: str) -> "pl.LazyFrame":
+        return self.store.scan(self.table(name))
+
+    def read(self, name: str) -> "pl.DataFrame":
+        return self.scan(name).collect()

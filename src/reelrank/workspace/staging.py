@@ -1,0 +1,77 @@
+"""Bringing the input files into a workspace."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from reelrank.errors import ReelrankError
+from reelrank.progress import log
+from reelrank.sources import stage
+from reelrank.sources.locate import Source
+from reelrank.sources.reading import Reading
+from reelrank.sql_files import sql_files
+from reelrank.workspace import layout, runner
+from reelrank.workspace.scope import Scope
+from reelrank.workspace.store import Store
+
+_MAX_RATING = 100_000  # Its square must fit the decimals that keep sums exact.
+_SKIPPED = "One row per line of {} that --skip-bad-rows left out."
+
+_Reader = Callable[[Source, Reading, duckdb.DuckDBPyConnection, Path, dict[str, Path]], object]
+
+
+def stage_ratings(store: Store, source: Source) -> None:
+    """Build `ratings` and `movies`, and say what was unusual about them."""
+    _read(store, source, stage.stage_ratings, "ratings", ["raw_ratings", "raw_movies"], ["movies", "genres"])
+    everything = Scope(store)
+    largest = "select max(greatest(highest_rating, -lowest_rating)) from {}"
+    if _value(store, largest, everything.table("movie_totals")) > _MAX_RATING:
+        raise ReelrankError(f"Some ratings exceed {_MAX_RATING:,}. Is --rating-column the right column?")
+    if repeats := _value(store, "select sum(copies - 1) from {}", "repeated_ratings"):
+        log.warning(
+            "%s rows repeat a user and movie; the latest rating was kept (table repeated_ratings).", repeats
+        )
+    everything.table("movies")
+    _report_skipped(store, "skipped_ratings")
+
+
+def stage_tags_and_links(store: Store, source: Source) -> None:
+    with runner.connect(store) as con:
+        ratings = con.sql(layout.table_query(store.root, "raw_ratings"))
+        id_types = {name: str(ratings[name].types[0]) for name in ("user_id", "movie_id")}
+    for role, reader in {"tags": stage.stage_tags, "links": stage.stage_links}.items():
+        _read(store, source, partial(reader, id_types=id_types), role, [role], [])
+        _report_skipped(store, f"skipped_{role}")
+    Scope(store).table("skipped_rows")
+
+
+def _read(
+    store: Store, source: Source, reader: _Reader, role: str, tables: list[str], also: list[str]
+) -> None:
+    about = {name: sql_files()[name].comment for name in tables} | {f"skipped_{role}": _SKIPPED.format(role)}
+    if all(name in store for name in about):
+        return
+    uses = [f"file:{name}" for name in (role, *also)] + [option.name for option in fields(Reading)]
+    uses += [f"sql:{name}" for name in tables]
+    needs = [] if role == "ratings" else ["raw_ratings"]
+    with (
+        store.step(f"read {role}", needs, uses) as step,
+        runner.connect(store, step.folder / ".spill") as con,
+    ):
+        scratch = step.folder / ".unpacked"
+        scratch.mkdir()
+        targets = {name: step.table(name, text).next_part() for name, text in about.items()}
+        reader(source, store.settings.reading, con, scratch, targets)
+
+
+def _report_skipped(store: Store, table: str) -> None:
+    if store.settings.skip_bad_rows and (count := _value(store, "select count(*) from {}", table)):
+        log.warning("Skipped %s bad rows (table %s).", count, table)
+
+
+def _value(store: Store, query: str, table: str) -> int:
+    with runner.connect(store) as con:
+        return int(con.sql(query.format(f"({layout.table_query(store.root, table)})")).fetchall()[0][0] or 0)
