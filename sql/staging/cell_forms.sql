@@ -3,6 +3,7 @@
 --   decimal_comma: some rating has a comma that cannot be a thousands separator
 --   compact_dates: every numeric time looks like 20050402
 --   day_numbers: every numeric time looks like a spreadsheet's count of days
+--   written_dates: some time is not a number
 --   mostly_recent: most numeric times are after 1990, if taken as seconds or anything finer
 with pieces as (
     select
@@ -22,6 +23,7 @@ dates as (
     select
         line,
         rating,
+        moment,
         number,
         try_cast(parts['one'] as integer) as one,
         try_cast(parts['two'] as integer) as two,
@@ -36,6 +38,7 @@ select
     coalesce(bool_or(regexp_matches(rating, '\d,(\d\d?|\d{4,})$')), false) as decimal_comma,
     coalesce(min(number) >= 19000101 and max(number) <= 20991231, false) as compact_dates,
     coalesce(min(number) >= 20000 and max(number) <= 60000, false) as day_numbers,
-    2 * count(*) filter (number > 6.3e8) > count(number) as mostly_recent,
+    2 * count(*) filter (number > 6.3e8) >= count(number) as mostly_recent,
+    count(number) < count(moment) as written_dates,
     max(line) as last_line
 from dates

@@ -3,15 +3,14 @@
 with compared as (
     select
         *,
-        [title, year::varchar, genres, imdb_id::varchar, tmdb_id::varchar] as facts,
+        concat_ws(chr(31), title, year, genres, imdb_id, '/', tmdb_id) as facts,
         reason is null
-        and facts is distinct from first_value(facts) over (partition by movie_id, reason order by line)
-            as contradicts
+        and facts != first_value(facts) over (partition by movie_id, reason order by line) as contradicts
     from checked_cells
 )
 
 select
-    * exclude (facts, contradicts, reason, value),
+    * exclude (facts, contradicts, reason, value),  -- noqa: AM04
     if(contradicts, 'an earlier row describes this movie id differently', reason) as reason,
     if(contradicts, movie_id, value) as value
 from compared

@@ -4,8 +4,8 @@
 with typed as (
     select
         *,
-        coalesce(try_cast(user_id as bigint)::varchar = user_id, false) as user_id_is_integer,
-        coalesce(try_cast(movie_id as bigint)::varchar = movie_id, false) as movie_id_is_integer,
+        coalesce(try_cast(user_id as bigint)::varchar, '') = user_id as user_id_is_integer,
+        coalesce(try_cast(movie_id as bigint)::varchar, '') = movie_id as movie_id_is_integer,
         try_cast(regexp_extract(year, '^(\d{4})(\.0+)?$', 1) as integer) as year_value,
         try_cast(regexp_extract(imdb_id, '^(?:tt)?(\d+)(\.0+)?$', 1) as bigint) as imdb_value,
         try_cast(regexp_extract(tmdb_id, '^(\d+)(\.0+)?$', 1) as bigint) as tmdb_value,
@@ -21,15 +21,15 @@ judged as (
             when list_contains(getvariable('fields'), 'user_id') and user_id is null
                 then ['the user id is missing', concat_ws(',', '', movie_id, rating, tag, moment)]
             when movie_id is null
-                then ['the movie id is missing', concat_ws(',', user_id, '', rating, tag, moment, title, imdb_id)]
-            when typeof(getvariable('user_id_specimen')) = 'BIGINT' and user_id is not null and not user_id_is_integer
+                then ['the movie id is missing', concat_ws(',', user_id, '', rating, tag, moment, title)]
+            when typeof(getvariable('user_id_specimen')) = 'BIGINT' and not user_id_is_integer
                 then ['the user id is not a plain integer, as those of the ratings are', user_id]
             when typeof(getvariable('movie_id_specimen')) = 'BIGINT' and not movie_id_is_integer
                 then ['the movie id is not a plain integer, as those of the ratings are', movie_id]
             when list_contains(getvariable('fields'), 'rating') and rating_value is null
                 then [if(rating is null, 'the rating is missing', 'the rating is not a plain number'), rating]
             when list_contains(getvariable('fields'), 'moment') and moment_value is null
-                then [if(moment is null, 'the time is missing', 'the time is not a date or an epoch time'), moment]
+                then [if(moment is null, 'the time is missing', 'the time is unreadable'), moment]
             when is_cut_off then ['the time looks cut off', moment]
             when year_value is null and not list_contains(blanks, lower(year))
                 then ['the year is not four digits', year]

@@ -9,7 +9,7 @@ with pieces as (
         -- The commonest form of date needs no taking apart.
         if(moment like '____-__-__ __:__:__', try_cast(moment as timestamp), null) as plain_time,
         if(
-            number is null and plain_time is null,
+            getvariable('written_dates') and number is null and plain_time is null,
             regexp_extract(
                 lower(moment),
                 '^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(.+?)'
@@ -36,7 +36,8 @@ dates as (
         if(parts['sign'] = '-', -1, 1) * (
             60 * coalesce(try_cast(parts['zone_hour'] as integer), 0)
             + coalesce(try_cast(parts['zone_minute'] as integer), 0)
-        ) as zone_minutes
+        ) as zone_minutes,
+        ((hours * 60 + minutes - zone_minutes) * 60 + seconds) * 1e6 as microseconds
     from pieces
 ),
 
@@ -51,11 +52,9 @@ parsed as (
         end as rating_number,
         case
             when plain_time is not null then plain_time
-            when number is null then if(
-                year(midnight) >= 1000 and clock_hour < 24 and minutes < 60 and seconds < 61,
-                midnight + to_microseconds((((hours * 60 + minutes - zone_minutes) * 60 + seconds) * 1e6)::bigint),
-                null
-            )
+            when year(midnight) >= 1000 and clock_hour < 24 and minutes < 60 and seconds < 61
+                then midnight + to_microseconds(microseconds::bigint)
+            when number is null then null
             when getvariable('compact_dates') then try_strptime(moment, '%Y%m%d')
             when getvariable('day_numbers') then make_timestamp(((number - 25569) * 86400)::bigint * 1000000)
             when number between 19e12 and 21e12 then try_strptime(moment, '%Y%m%d%H%M%S')
@@ -75,5 +74,5 @@ select
     getvariable('mostly_recent')
     and number > 0
     and moment_value < timestamp '1979-01-01'
-    and line is not distinct from getvariable('last_line') as is_cut_off
+    and coalesce(line = getvariable('last_line'), true) as is_cut_off
 from parsed

@@ -1,5 +1,5 @@
--- A step in reading: raw_ratings in one pass, for a log of plain integer ids and epoch seconds.
--- It fails on anything else, and the file then goes through checked_cells.
+-- A step in reading: raw_ratings in one pass, for a log of plain integer ids whose times are epoch
+-- seconds or like 2005-04-02 23:53:47. It fails on anything else; the file then goes through checked_cells.
 -- Ids arrive as text and must survive the trip back, as a cast alone would accept '007' and '1.5'.
 with typed as (
     select
@@ -8,21 +8,25 @@ with typed as (
         user_id::bigint as user_id,
         movie_id::bigint as movie_id,
         rating::double as rating,
-        moment::double as seconds
+        case
+            when getvariable('written_dates')
+                then if(moment::varchar like '____-__-__ __:__:__', moment::varchar::timestamp, null)
+            -- Earlier seconds may be a cut-off time, and later ones a finer unit.
+            when moment::double between 3e8 and 9e9 then make_timestamp((moment::double * 1e6)::bigint)
+        end as rated_at
     from plain_cells
 )
 
 select
     user_id,
     movie_id,
-    rating,
-    make_timestamp((seconds * 1e6)::bigint) as rated_at
+    if(
+        user_id::varchar = user_text
+        and movie_id::varchar = movie_text
+        and isfinite(rating)
+        and rated_at is not null,
+        rating,
+        error('not plain')
+    ) as rating,
+    rated_at
 from typed
-where if(
-    user_id::varchar = user_text
-    and movie_id::varchar = movie_text
-    and isfinite(rating)
-    and seconds >= 3e8 and seconds < 1e10,
-    true,
-    error('not plain')
-)

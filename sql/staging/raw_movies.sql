@@ -7,7 +7,10 @@ with listed as (
         movie_id,
         title,
         year,
-        list_transform(regexp_split_to_array(genres, '[|,;]'), lambda genre: trim(genre)) as genres
+        list_filter(
+            regexp_split_to_array(genres, ' *[|,;] *'),
+            lambda genre: lower(genre) not in ('', '(no genres listed)', 'unknown', '\n')
+        ) as genres
     from movies_rows
 )
 
@@ -15,12 +18,6 @@ select
     cast_to_type(movie_id, getvariable('movie_id_specimen')) as movie_id,
     title,
     coalesce(year, try_cast(regexp_extract(title, '\((\d{4})\)$', 1) as integer)) as year,
-    nullif(
-        array_to_string(
-            list_filter(genres, lambda genre: lower(genre) not in ('', '(no genres listed)', 'unknown', '\n')),
-            '|'
-        ),
-        ''
-    ) as genres
+    nullif(array_to_string(genres, '|'), '') as genres
 from listed
 order by 1

@@ -21,10 +21,7 @@ NO_LINES = "null::bigint as line, null::varchar as fault, null::varchar as row_t
 def define_cells(con: duckdb.DuckDBPyConnection, rows: str, fields: Mapping[str, str]) -> None:
     """`rows` is a query with line, fault, row_text and whatever columns `fields` mention."""
     cells = (
-        f"nullif(trim({fields[field]}, {literal(SPACES)}), '') as {field}"
-        if field in fields
-        else f"null::varchar as {field}"
-        for field in FIELDS
+        f"{_trimmed(fields[field]) if field in fields else 'null::varchar'} as {field}" for field in FIELDS
     )
     con.execute(
         f"create or replace temp view cells as select line, fault, row_text, {', '.join(cells)} from ({rows})"
@@ -64,8 +61,15 @@ def tidied_rows(sheet: Sheet, copy: Path) -> str:
     return "from " + _read_csv(copy, types, '"', r"header = false, new_line = '\r\n'")
 
 
+def _trimmed(text: str) -> str:
+    # Trimming a set of characters is slow, so it is spared where both ends are visible ASCII.
+    is_trim = f"ascii({text}) between 33 and 126 and ascii(({text})[-1]) between 33 and 126"
+    return f"if({is_trim}, {text}, nullif(trim({text}, {literal(SPACES)}), ''))"
+
+
 def _read_csv(path: Path, types: dict[str, str], quote: str, options: str) -> str:
     return (
-        f"read_csv({path_literal(path)}, columns = {types}, quote = '{quote}', escape = '{quote}', {options}, "
-        "auto_detect = false, compression = 'none', hive_partitioning = false, buffer_size = 8000000)"
+        f"read_csv({path_literal(path)}, columns = {types}, quote = '{quote}', escape = '{quote}', "
+        f"{options}, auto_detect = false, compression = 'none', hive_partitioning = false, "
+        "buffer_size = 8000000)"
     )

@@ -31,7 +31,7 @@ class Layout:
 def find_layout(con: duckdb.DuckDBPyConnection, file: InputFile, columns: tuple[Column, ...]) -> Layout:
     if file.starts_with(b"PAR1"):
         return _parquet_layout(con, file, columns)
-    sheet = find_sheet(file, {name for column in columns for name in column.names})
+    sheet = find_sheet(file, {name for column in columns for name in column.names}, at_least=2)
     if not sheet.header_line and _is_in_movielens_order(sheet, columns):
         places = {column.field: place for place, column in enumerate(columns[: len(sheet.header)])}
     else:

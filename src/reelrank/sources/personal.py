@@ -19,7 +19,7 @@ def read_rows(path: Path, headers: Collection[str]) -> list[tuple[int, dict[str,
     if path.stat().st_size > MAX_BYTES:
         raise ReelrankError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for one person's ratings.")
     wanted = {normalised(header) for header in headers}
-    sheet = find_sheet(InputFile(path, str(path)), wanted)
+    sheet = find_sheet(InputFile(path, str(path)), wanted, at_least=1)
     if not sheet.header_line:
         raise ReelrankError(
             f"{path} needs a header row with one of these columns: {', '.join(sorted(headers))}."

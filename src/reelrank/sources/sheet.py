@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from statistics import median_high
 
 from reelrank.errors import ReelrankError
 from reelrank.sources.text import SPACES, encoding_of, lines, rows
@@ -22,7 +23,7 @@ class Sheet:
     file: InputFile
     delimiter: str
     header_line: int  # 0 if there is no header
-    header: list[str]  # the first row, if there is none
+    header: list[str]  # a typical row, if there is none
     first_row: list[str]
 
     @property
@@ -49,31 +50,32 @@ class Sheet:
             yield number, cells, text, fault
 
 
-def find_sheet(file: InputFile, names: Collection[str]) -> Sheet:
-    """The header is the first row that holds the most of `names`; a file may have none."""
+def find_sheet(file: InputFile, names: Collection[str], at_least: int) -> Sheet:
+    """The header is the first row that holds the most of `names`. A file has none if no row has enough."""
     if file.starts_with(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         raise ReelrankError(f"{file.label} is a workbook or an archive, not text. Save the table as CSV.")
     head = list(islice(lines(file, encoding_of(file, whole=False)), HEADER_WITHIN + 1))
-    best: tuple[tuple[int, int, int], Sheet] | None = None
+    candidates: list[tuple[tuple[int, ...], Sheet]] = []
     for delimiter in DELIMITERS:
         found = [
             (number, [cell.strip(SPACES) for cell in cells])
             for number, _, cells in rows(iter(head), delimiter, delimiter != "::")
             if cells
         ]
-        for index, (number, cells) in enumerate(found):
-            known = len({normalised(cell) for cell in cells} & set(names))
-            # Without a header, the delimiter is the one that every row has the most of.
-            usual = sorted(len(row) for _, row in found)[len(found) // 2]
-            score = (known, -number, len(cells)) if known else (0, usual, -number)
-            if best and score <= best[0]:
-                continue
-            if known:
+        if not found:
+            continue
+        for (number, cells), (_, below) in zip(found, [*found[1:], (0, [])], strict=True):
+            known = sum(name in names for name in set(map(normalised, cells)))
+            if known >= at_least:
                 named = cells[: max(place for place, cell in enumerate(cells) if cell) + 1]
-                below = found[index + 1][1] if index + 1 < len(found) else []
-                best = score, Sheet(file, delimiter, number, named, below)
-            else:
-                best = score, Sheet(file, delimiter, 0, (cells + [""] * usual)[:usual], cells)
-    if best is None:
+                candidates.append(
+                    ((known, -number, len(cells)), Sheet(file, delimiter, number, named, below))
+                )
+        # Without a header, the delimiter is `::` or else the one that splits a typical row the most.
+        width = median_high(len(cells) for _, cells in found)
+        typical = next(cells for _, cells in found if len(cells) == width)
+        score = (0, delimiter == "::" and width > 1, width)
+        candidates.append((score, Sheet(file, delimiter, 0, typical, typical)))
+    if not candidates:
         raise ReelrankError(f"{file.label} is empty.")
-    return best[1]
+    return max(candidates, key=lambda candidate: candidate[0])[1]

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -24,7 +24,7 @@ IdTypes = Mapping[str, str]
 
 
 def stage_ratings(source: Source, reading: Reading, con: Connection, scratch: Path, targets: Targets) -> None:
-    """Write raw_ratings, raw_movies and skipped_ratings. They go together as they share the type of movie_id."""
+    """Write raw_ratings, raw_movies and skipped_ratings, which share the type of movie_id."""
     with _reader(con, reading, scratch, {"user_id": "VARCHAR", "movie_id": "VARCHAR"}) as reader:
         layout = _layout(reader, source, "ratings", ratings_columns(reading))
         assert layout
@@ -45,6 +45,7 @@ def stage_ratings(source: Source, reading: Reading, con: Connection, scratch: Pa
         _sort_by_user(reader, target)
         reader.set_id_types(id_types)
         write_parquet(reader.con, sql_files()["raw_movies"].text, targets["raw_movies"])
+        _check_catalogue(reader, targets)
         write_parquet(reader.con, " union all ".join(skipped), targets["skipped_ratings"])
 
 
@@ -97,24 +98,37 @@ def _stage_optional(
 def _write_plain_ratings(reader: Reader, layout: Layout, target: Path) -> bool:
     """Try the single pass that suits a clean log, which gives up at the first value it is unsure of."""
     fields = {"rating": "1"} | layout.fields
-    rows = direct_rows(layout, numbers=[fields["rating"], fields["moment"]])
-    if rows is None:
-        return False
     named = ", ".join(f"{expression} as {field}" for field, expression in fields.items())
-    try:
-        reader.con.execute(f"create or replace temp view plain_cells as select {named} from ({rows})")
-        write_parquet(reader.con, sql_files()["plain_ratings"].text, target)
-    except (*MISFITS, duckdb.IOException):
-        return False
-    return True
+    for written_dates in (False, True):  # the wrong one fails on the first rows
+        rows = direct_rows(
+            layout, [fields["rating"]] if written_dates else [fields["rating"], fields["moment"]]
+        )
+        if rows is None:
+            break
+        with suppress(*MISFITS, duckdb.IOException):
+            reader.con.execute("set variable written_dates = ?", [written_dates])
+            reader.con.execute(f"create or replace temp view plain_cells as select {named} from ({rows})")
+            write_parquet(reader.con, sql_files()["plain_ratings"].text, target)
+            return True
+    return False
 
 
 def _id_type(reader: Reader, role: str, name: str) -> str:
-    query = f"select min({name}) filter (not {name}_is_integer), bool_or({name}_is_integer) from {role}_rows"
-    [(odd, some_are_integers)] = reader.con.execute(query).fetchall()
-    if odd is not None and some_are_integers:
+    odd_one = f"min({name}) filter (not {name}_is_integer)"
+    query = f"select {odd_one}, bool_or(try_cast({name} as double) is not null) from {role}_rows"
+    [(odd, some_are_numbers)] = reader.con.execute(query).fetchall()
+    if odd is not None and some_are_numbers:
         log.warning("Keeping every %s as text, because the %s have one written %r.", name, role, odd)
     return "BIGINT" if odd is None else "VARCHAR"
+
+
+def _check_catalogue(reader: Reader, targets: Targets) -> None:
+    movies, ratings = (
+        f"select movie_id {parquet_rows(targets[name])}" for name in ("raw_movies", "raw_ratings")
+    )
+    query = f"select exists ({movies}) and not exists (({ratings} limit 10000) intersect {movies})"
+    if reader.con.execute(query).fetchall() == [(True,)]:
+        log.warning("The ratings' movie ids are not those of the movies file. Are they written the same way?")
 
 
 def _sort_by_user(reader: Reader, target: Path) -> None:

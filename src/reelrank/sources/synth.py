@@ -31,7 +31,8 @@ def synthesize(
         raise ReelrankError("Synthetic data needs at least one user and one movie, and a seed of 0 or more.")
     if not users <= ratings <= users * movies:
         raise ReelrankError(
-            f"{users:,} users and {movies:,} movies allow {users:,} to {users * movies:,} ratings, not {ratings:,}."
+            f"{users:,} users and {movies:,} movies allow {users:,} to {users * movies:,} ratings, "
+            f"not {ratings:,}."
         )
     # Files are put in place in reverse order, so ratings.csv never appears without the rest.
     paths = [

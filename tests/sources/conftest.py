@@ -1,0 +1,64 @@
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+
+import duckdb
+import pytest
+
+from reelrank.sources.locate import locate
+from reelrank.sources.reading import Reading
+from reelrank.sources.stage import stage_links, stage_ratings, stage_tags
+
+TABLES = ("raw_ratings", "raw_movies", "skipped_ratings", "tags", "skipped_tags", "links", "skipped_links")
+
+
+@dataclass
+class Staged:
+    con: duckdb.DuckDBPyConnection
+    targets: dict[str, Path]
+
+    def table(self, name):
+        return self.con.read_parquet(str(self.targets[name]))
+
+    def __getitem__(self, name):
+        return self.table(name).fetchall()
+
+    def types(self, name):
+        return [str(kind) for kind in self.table(name).types]
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("REELRANK_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("REELRANK_MIRROR", (tmp_path / "no-mirror").as_uri())
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / "data" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def stage(tmp_path):
+    """Stage DATA's ratings and movies, and its tags and links if it has them or `everything` is set."""
+
+    def stage(data, *, everything=False, **options):
+        out = Path(mkdtemp(dir=tmp_path))
+        con = duckdb.connect(config={"threads": 1})
+        con.execute("set global TimeZone = 'Asia/Kolkata'")  # must make no difference
+        source, staged = locate(data), Staged(con, {name: out / f"{name}.parquet" for name in TABLES})
+        common = source, Reading(**options), con, Path(mkdtemp(dir=out)), staged.targets
+        stage_ratings(*common)
+        id_types = dict(zip(("user_id", "movie_id"), staged.types("raw_ratings"), strict=False))
+        for role, step in (("tags", stage_tags), ("links", stage_links)):
+            if everything or role in source.files:
+                step(*common, id_types)
+        return staged
+
+    return stage
