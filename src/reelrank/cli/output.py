@@ -69,15 +69,17 @@ def show_text(text: str, output: Path | None) -> None:
         click.echo(text)
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], wrap: int | None = None) -> str:
-    """Numbers go to the right, with four decimals at most. `wrap` limits the width of the last column."""
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[Any]], wrap: int | None = None, places: int = 0
+) -> str:
+    """Numbers go to the right, with `places` decimals or else up to four. `wrap` limits the width of the last column."""
     from tabulate import tabulate
 
     rows = list(rows)
     numeric = [any(isinstance(row[i], int | float) for row in rows) for i in range(len(headers))]
-    decimals = [_decimals([row[i] for row in rows]) for i in range(len(headers))]
+    decimals = [places or _decimals([row[i] for row in rows]) for i in range(len(headers))]
     return tabulate(
-        [[_cell(value, places) for value, places in zip(row, decimals, strict=True)] for row in rows],
+        [[_cell(value, count) for value, count in zip(row, decimals, strict=True)] for row in rows],
         [_cell(header, 0) for header in headers],
         disable_numparse=True,
         colalign=["right" if flag else "left" for flag in numeric] if rows else None,
@@ -86,16 +88,11 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], wrap: int | Non
 
 
 def _relation_table(rows: "duckdb.DuckDBPyRelation") -> str:
-    if rows.type != "MATERIALIZED_RELATION" and any("TIME ZONE" in str(kind) for kind in rows.types):
-        # Python would need a time zone library for these, only to print them.
-        casts = (
-            f"#{i + 1}::varchar" if "TIME ZONE" in str(kind) else f"#{i + 1}"
-            for i, kind in enumerate(rows.types)
-        )
-        names, rows = rows.columns, rows.project(", ".join(casts))
-    else:
-        names = rows.columns
-    fetched = rows.fetchmany(_MOST_TABLE_ROWS + 1)
+    # Python would need a time zone library for some values, only to print them.
+    casts = (
+        f"#{place}" + "::varchar" * ("TIME ZONE" in str(kind)) for place, kind in enumerate(rows.types, 1)
+    )
+    names, fetched = rows.columns, rows.project(", ".join(casts)).limit(_MOST_TABLE_ROWS + 1).fetchall()
     if names == ["explain_key", "explain_value"]:
         return "\n".join(plan for _, plan in fetched)
     if len(fetched) > _MOST_TABLE_ROWS:

@@ -34,7 +34,7 @@ def _section(rows: list[_Row], synthetic: bool) -> str:
         [
             row["label"],
             row["strategy"],
-            *(f"{row[metric]:.4f}" for metric in _METRICS),
+            *(row[metric] for metric in _METRICS),
             "" if row["ndcg_low"] is None else f"{row['ndcg_low']:.4f}–{row['ndcg_high']:.4f}",
             "winner" if row is first else f"{row['gap']:.4f}" + " ≈" * row["within_noise"],
         ]
@@ -44,7 +44,7 @@ def _section(rows: list[_Row], synthetic: bool) -> str:
         f"{first['cohort'].capitalize()} users ({first['users']:,}), k = {first['k']}"
         + ", synthetic" * synthetic
     )
-    return f"{heading}\n{table(['', 'strategy', *_METRICS, '95% interval', 'gap'], cells)}"
+    return f"{heading}\n{table(['', 'strategy', *_METRICS, '95% interval', 'gap'], cells, places=4)}"
 
 
 def _verdict(rows: list[_Row]) -> str:

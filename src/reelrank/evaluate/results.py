@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from reelrank.errors import ReelrankError
 from reelrank.evaluate.comparisons import build_comparisons
 from reelrank.evaluate.records import record_steps
 from reelrank.evaluate.scoring import lists_table
 from reelrank.listings import Listing
 from reelrank.rank.forest import FILE_NAME, Forest
 from reelrank.workspace.scope import Scope
+from reelrank.workspace.store import Store
 
 EVALUATE_STEP = "evaluate"
 _STRATEGIES = """One row per strategy on the leaderboard.
@@ -18,6 +20,11 @@ _STRATEGIES = """One row per strategy on the leaderboard.
 _IMPORTANCES = """One row per ranker and feature.
   gain: the total gain of the splits on the feature
   share: its part of the ranker's whole gain"""
+
+
+def require_leaderboard(store: Store) -> None:
+    if "leaderboard" not in store:
+        raise ReelrankError(f"{store.root} holds no finished benchmark. Run `reelrank benchmark` first.")
 
 
 def build_results(scope: Scope, listings: Sequence[Listing]) -> None:

@@ -46,7 +46,7 @@ def score_eval_users(history: History, label: str, strategies: Mapping[str, Stra
             for name, strategy in strategies.items()
         }
         with progress_bar(label, len(users), " users") as advance:
-            for batch in history.batches(users):
+            for batch in history.batches(users, depth):
                 for pool, output in pools.items():
                     output.append(
                         history.with_ids(batch, pool.candidates(batch).with_columns(pool=pl.lit(pool.name)))

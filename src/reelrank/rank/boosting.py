@@ -11,6 +11,7 @@ from reelrank.progress import progress_bar
 from reelrank.rank.forest import Forest, Tree
 from reelrank.rank.lessons import Examples
 
+_ROWS_PER_THREAD = 300_000  # With fewer, waking a thread costs more than it saves.
 _MAX_BINS = 255  # Forest numbers a feature's thresholds in one byte.
 
 
@@ -19,6 +20,7 @@ def grow_lightgbm(
 ) -> None:
     import lightgbm
 
+    threads = min(threads, 1 + len(examples.fit.labels) // _ROWS_PER_THREAD)
     # Built column by column, the trees are the same for any number of threads.
     fixed = {"deterministic": True, "force_col_wise": True, "use_missing": False, "max_bin": _MAX_BINS}
     options = {

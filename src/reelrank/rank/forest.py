@@ -92,7 +92,7 @@ class Forest:
 
 
 def sigmoid(margins: Floats) -> Floats:
-    return 1 / (1 + np.exp(-margins.astype(np.float64)))
+    return np.exp(-np.logaddexp(0, -margins.astype(np.float64)))
 
 
 @kernel

@@ -56,10 +56,17 @@ class History:
         movie_ids = self.movies["movie_id"].gather(pairs["movie"])
         return pl.DataFrame([user_ids, movie_ids, *pairs.drop("row", "movie")])
 
-    def parts(self, table: str = "train") -> list[pl.LazyFrame]:
-        """A per-user table, one range of users at a time."""
-        stored = self.scope.table(table)
-        return [self.store.scan(stored, part) for part in range(len(self.store.paths(stored)))]
+    @cached_property
+    def range_starts(self) -> pl.Series:
+        """The user ids at which the second and later ranges begin."""
+        return self.scope.read("user_ranges")["first_user_id"].sort()[1:]
+
+    def part(self, number: int) -> pl.LazyFrame:
+        """The ratings of one range of users."""
+        return self.store.scan(self.scope.table("train"), number)
+
+    def parts(self) -> Iterator[pl.LazyFrame]:
+        return map(self.part, range(len(self.range_starts) + 1))
 
     def histories(self, user_ids: pl.Series, ratings: pl.LazyFrame, in_tables: bool = False) -> Histories:
         """The given users' rows of `ratings` (user_id, movie_id, rating, rated_at), as a batch."""
@@ -80,13 +87,11 @@ class History:
             in_tables=in_tables,
         )
 
-    def batches(self, user_ids: pl.Series, size: int | None = None) -> Iterator[Histories]:
-        """These users in order of id, in blocks of `size`, or of a size that suits the memory budget."""
-        depth = max(self.settings.pool_size, *self.settings.k)
-        size = size or self.store.budget.block_users(depth * _BYTES_PER_POOL_PLACE)
+    def batches(self, user_ids: pl.Series, depth: int = 0) -> Iterator[Histories]:
+        """These users in order of id, in blocks small enough for pools, or lists of `depth`, to fit in memory."""
+        size = self.store.budget.block_users(max(self.settings.pool_size, depth) * _BYTES_PER_POOL_PLACE)
         user_ids = user_ids.sort()
-        range_starts = self.scope.read("user_ranges")["first_user_id"].sort()[1:]
-        edges = [0, *user_ids.search_sorted(range_starts, "left"), len(user_ids)]
+        edges = [0, *user_ids.search_sorted(self.range_starts, "left"), len(user_ids)]
         for part, first, last in zip(self.parts(), edges, edges[1:], strict=False):
             if last > first:
                 users = self.histories(user_ids[first:last], part, in_tables=True)

@@ -36,6 +36,8 @@ class Budget:
             os.environ[variable] = str(self.threads)
         # BLAS rounds differently with each thread count, so it gets one; reelrank spreads the work itself.
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        # OpenMP threads that spin while they wait make LightGBM many times slower beside any other busy program.
+        os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
     def require(self, data_bytes: float, job: str) -> None:
         """Refuse a job that must hold `data_bytes` at once, if they do not fit."""

@@ -6,7 +6,7 @@ import duckdb
 
 from reelrank.sql_files import identifier, literal
 
-_OPTIONS = {"csv": "format csv, header", "json": "format json, array", "parquet": "format parquet"}
+FORMS = {"csv": "format csv, header", "json": "format json, array", "parquet": "format parquet"}
 # A spreadsheet runs a cell that starts like this as a formula, unless it is a plain number.
 _FORMULA = r"regexp_matches({0}, '^\s*[=+\-@]|^[\t\r]') and not regexp_full_match({0}, '[+-]?[\d.]+')"
 
@@ -16,7 +16,7 @@ def save_rows(rows: duckdb.DuckDBPyRelation, form: str, path: Path) -> None:
         f"{_safe(f'#{place}', kind.id, form)} as {identifier(_header(name, form))}"
         for place, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True), 1)
     ]
-    options = f"{_OPTIONS[form]}, use_tmp_file false" + ", compression none" * (form != "parquet")
+    options = f"{FORMS[form]}, use_tmp_file false" + ", compression none" * (form != "parquet")
     rows.query(
         "saved_rows", f"copy (select {', '.join(columns)} from saved_rows) to {literal(path)} ({options})"
     )

@@ -2,11 +2,11 @@
 
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reelrank.errors import ReelrankError
 from reelrank.progress import log
@@ -14,7 +14,7 @@ from reelrank.settings import Settings
 from reelrank.workspace import layout
 from reelrank.workspace.budget import MB, Budget, return_freed_memory
 from reelrank.workspace.facts import current_facts, describe_inputs
-from reelrank.workspace.manifest import Entry, Manifest
+from reelrank.workspace.manifest import FILE_NAME, Entry, Manifest
 from reelrank.workspace.step import Step
 from reelrank.workspace.views import write_views
 
@@ -40,6 +40,7 @@ class Store:
         self.budget = budget
         self._lock: filelock.BaseFileLock | None = None
         self._views_written = time.monotonic()
+        self._stamp = self._manifest_stamp()
         if layout.is_workspace(self.root):
             self.manifest = Manifest.read(self.root)
         elif create:
@@ -70,6 +71,11 @@ class Store:
     @cached_property
     def settings(self) -> Settings:
         return Settings(**self.manifest.settings)
+
+    @property
+    def is_current(self) -> bool:
+        """Has nobody else changed the workspace since it was opened?"""
+        return self._stamp == self._manifest_stamp()
 
     def __contains__(self, name: str) -> bool:
         return name in self.manifest.entries
@@ -170,7 +176,7 @@ class Store:
             raise WorkspaceBusyError(
                 f"Another reelrank command is writing to {self.root}. Wait for it, or give another --workspace."
             ) from None
-        if layout.is_workspace(self.root) and _contents(Manifest.read(self.root)) != _contents(self.manifest):
+        if not self.is_current:
             lock.release()
             raise WorkspaceBusyError(f"Another reelrank command has just changed {self.root}. Try again.")
         self._lock = lock
@@ -185,6 +191,13 @@ class Store:
 
     def _save(self) -> None:
         self.manifest.write(self.root, self.scratch)
+        self._stamp = self._manifest_stamp()
+
+    def _manifest_stamp(self) -> tuple[int, int] | None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            status = (self.root / FILE_NAME).stat()
+            return status.st_ino, status.st_mtime_ns
+        return None
 
     def _write_views(self) -> None:
         try:
@@ -194,7 +207,3 @@ class Store:
             self.manifest.views_root = None
         self._views_written = time.monotonic()
         self._save()
-
-
-def _contents(manifest: Manifest) -> tuple[Mapping[str, Any], ...]:
-    return manifest.entries, manifest.settings, manifest.inputs
