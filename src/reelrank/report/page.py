@@ -1,0 +1,102 @@
+"""Putting the sections together as one HTML file that needs no network."""
+
+import html
+import math
+from datetime import date
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from reelrank.files import check_output, output_file
+from reelrank.report.run import Run
+from reelrank.report.sections import (
+    catalogue,
+    damping,
+    examples,
+    genres,
+    leaderboard,
+    published,
+    rankers,
+    ratings,
+    record,
+    users,
+)
+from reelrank.report.verdict import verdict
+from reelrank.workspace.store import Store
+
+FILE_NAME = "report.html"
+_GENERATOR = '<meta name="generator" content="reelrank">'
+_SECTIONS = (
+    leaderboard.results,
+    published.comparison,
+    rankers.rankers,
+    examples.examples,
+    damping.damped_means,
+    ratings.overview,
+    users.activity,
+    catalogue.popularity,
+    genres.genres,
+    ratings.timeline,
+    users.cold_start,
+    record.record,
+)
+
+
+def write_report(store: Store, output: Path | None) -> Path:
+    """Write the page, building whichever of its tables the workspace lacks, and return its path."""
+    target = output or store.root / FILE_NAME
+    # A moved or copied workspace has no receipt for its own page.
+    is_own_page = target.resolve() == store.root / FILE_NAME and _is_report(target)
+    if not is_own_page:
+        check_output(target)  # before the slow part
+    page = _render(Run(store))
+    if is_own_page:
+        target.resolve().unlink()
+    with output_file(target) as aside:
+        aside.write_text(page, "utf-8")
+    return target
+
+
+def _is_report(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return _GENERATOR.encode() in file.read(500)
+
+
+def _render(run: Run) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("reelrank.report", "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    templates.filters["for_plotly"] = _for_plotly
+    stops = damping.slider_stops(run)
+    return templates.get_template("page.html").render(
+        generator=_GENERATOR,
+        data_name=run.store.manifest.data_name,
+        synthetic=run.store.manifest.synthetic,
+        verdict=verdict(run),
+        sections=[section for build in _SECTIONS if (section := build(run))],
+        stops=stops,
+        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
+    )
+
+
+def _for_plotly(value: Any) -> Any:
+    """Plotly reads HTML tags in any string, so all are escaped. Numbers lose the digits no chart can show."""
+    match value:
+        case dict():
+            return {key: _for_plotly(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_for_plotly(item) for item in value]
+        case str() | date():
+            return html.escape(str(value), quote=False)
+        case float():
+            return float(f"{value:.6g}") if math.isfinite(value) else None
+    return value

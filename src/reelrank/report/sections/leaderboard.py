@@ -1,0 +1,150 @@
+"""The leaderboard, and the charts that read it from different sides."""
+
+import polars as pl
+
+from reelrank.report import charts
+from reelrank.report.cards import Card, Grid, Section
+from reelrank.report.charts import axis
+from reelrank.report.run import Run, highest
+from reelrank.report.words import METRICS, count, interval, percent
+
+_COLUMNS = ("precision", "recall", "f1", "hit_rate", "composite")
+
+
+def results(run: Run) -> Section:
+    cards = [
+        *(_board(run, k) for k in reversed(run.settings.k)),
+        *(_metric(run, metric) for metric in METRICS),
+        _against_hit_rate(run),
+        _against_coverage(run),
+        _cohorts(run),
+        _by_activity(run),
+    ]
+    intro = (
+        f"Means over {run.cohort} users of the eval fold, unless a chart says otherwise. "
+        "The composite is the mean of precision, recall, NDCG and hit rate."
+    )
+    return Section("Results", cards, intro)
+
+
+def _board(run: Run, k: int) -> Card:
+    board = run.standings.filter(cohort=run.cohort, k=k)
+    first, *others = rows = board.to_dicts()
+    cells = [
+        [
+            run.name(row["strategy"]),
+            f"{row['ndcg']:.4f}",
+            interval(row["ndcg_low"], row["ndcg_high"]),
+            "–" if row is first else "≈ " * row["within_noise"] + f"{row['gap']:.4f}",
+            *(f"{row[metric]:.4f}" for metric in _COLUMNS),
+        ]
+        for row in rows
+    ]
+    header = ["Strategy", "NDCG", "95% interval", "Gap", *(METRICS[metric] for metric in _COLUMNS)]
+    finding = (
+        f"{run.name(first['strategy'])} scores NDCG {first['ndcg']:.4f} on {count(first['users'], 'user')}"
+    )
+    close = [run.name(row["strategy"]) for row in others if row["within_noise"]]
+    if others:
+        finding += (
+            f"; within noise of it: {', '.join(close)}" if close else ", ahead of all others beyond noise"
+        )
+    grids = [Grid(header, "l" + "r" * 8, cells, marked={0})]
+    if k == run.k:
+        about = [
+            (run.name(name), text) for name, text in run.read("strategies")["strategy", "description"].rows()
+        ]
+        grids.append(Grid(["Strategy", "Ranks by"], "lw", about, folded="What each strategy does"))
+    note = "Gap: the winner's NDCG less this one; ≈ where a paired 95% bootstrap interval reaches zero."
+    tables = ["leaderboard", "comparisons"]
+    return Card(f"Leaderboard at k = {k}", finding + ".", tables, None, grids, "full", note if others else "")
+
+
+def _metric(run: Run, metric: str) -> Card:
+    name, rows = f"{METRICS[metric]}@{run.k}", run.headline
+    best = highest(rows, metric)
+    leader = run.name(best["strategy"])
+    finding = f"{leader} scores {best[metric]:.4f}"
+    if len(rows) > 1:
+        second = rows[metric].sort()[-2]
+        finding += ", in a tie for first" if second == best[metric] else f"; the next best has {second:.4f}"
+    figure = charts.ranking(run.names(rows), "Strategy", {"": rows[metric]}, axis(name, ".3f"), leader)
+    return Card(name, finding + ".", ["leaderboard"], figure, width="third")
+
+
+def _strategy_dots(run: Run, x: pl.Series, rows: pl.DataFrame) -> charts.Part:
+    names = run.names(rows)
+    colours = charts.accent(rows["strategy"] == run.winner["strategy"])
+    hover = "%{hovertext}: %{x}, NDCG %{y}"
+    return charts.dots(x, rows["ndcg"], colours, labels=names, hovertext=names, hovertemplate=hover)
+
+
+def _against_hit_rate(run: Run) -> Card:
+    rows, winner = run.headline, run.winner
+    errors = {
+        "array": (rows["ndcg_high"] - rows["ndcg"]).to_list(),
+        "arrayminus": (rows["ndcg"] - rows["ndcg_low"]).to_list(),
+        "color": "#9ca3af",
+        "thickness": 1.2,
+        "width": 0,
+    }
+    figure = charts.figure(
+        [_strategy_dots(run, rows["hit_rate"], rows) | {"error_y": errors}],
+        axis(f"Hit rate@{run.k}", ".1%", rangemode="tozero"),
+        axis(f"NDCG@{run.k}, with 95% interval", ".4f", rangemode="tozero"),
+        420,
+    )
+    finding = f"{run.name(winner['strategy'])} finds a later like for {percent(winner['hit_rate'])} of users"
+    if winner["ndcg_low"] is not None:
+        finding += f", and the interval of its NDCG is {interval(winner['ndcg_low'], winner['ndcg_high'])}"
+    return Card("NDCG against hit rate", finding + ".", ["leaderboard"], figure)
+
+
+def _against_coverage(run: Run) -> Card:
+    reach = run.read("beyond_accuracy").select("strategy", "k", "coverage")
+    rows = run.headline.join(reach, ["strategy", "k"], "left", maintain_order="left")
+    rows = rows.with_columns(pl.col("coverage").fill_null(0))  # a strategy that listed nothing
+    figure = charts.figure(
+        [_strategy_dots(run, rows["coverage"], rows)],
+        axis("Coverage: share of movies in some list", ".2%", rangemode="tozero"),
+        axis(f"NDCG@{run.k}", ".4f", rangemode="tozero"),
+        420,
+    )
+    widest = highest(rows, "coverage")
+    finding = f"The lists of {run.names(rows)[0]} draw on {percent(rows['coverage'][0])} of the movies rated in train"
+    if widest["strategy"] != run.winner["strategy"]:
+        finding += f"; {run.name(widest['strategy'])} reaches furthest, with {percent(widest['coverage'])}"
+    return Card("Accuracy against coverage", finding + ".", ["beyond_accuracy", "leaderboard"], figure)
+
+
+def _cohorts(run: Run) -> Card:
+    series, parts = {}, []
+    for cohort in ("warm", "cold"):
+        rows = run.standings.filter(cohort=cohort, k=run.k)
+        if rows.is_empty():
+            parts.append(f"no scored user is {cohort}")
+            continue
+        best, ndcg = rows.row(0, named=True), dict(rows["strategy", "ndcg"].rows())
+        users = count(best["users"], f"{cohort} user")
+        series[users] = [ndcg.get(strategy) for strategy in run.headline["strategy"]]
+        parts.append(f"the best NDCG on {users} is {best['ndcg']:.4f} ({run.name(best['strategy'])})")
+    figure = charts.ranking(run.names(run.headline), "Strategy", series, axis(f"NDCG@{run.k}", ".3f"))
+    finding = "; ".join(parts)
+    return Card("Warm against cold", f"{finding[0].upper()}{finding[1:]}.", ["leaderboard"], figure)
+
+
+def _by_activity(run: Run) -> Card:
+    rows = run.read("accuracy_by_activity").filter(k=run.k)
+    bands = {edge: f"{edge:,}" for edge in rows["min_ratings"].unique().sort()}
+    cells = {
+        (bands[edge], run.name(name)): ndcg
+        for edge, name, ndcg in rows["min_ratings", "strategy", "ndcg"].rows()
+    }
+    titles = ("Train ratings, from", "Strategy", f"NDCG@{run.k}")
+    figure = charts.heatmap(list(bands.values()), run.names(run.headline), cells, titles, ".4f")
+    best = highest(rows.filter(strategy=run.winner["strategy"]), "ndcg")
+    finding = (
+        f"{run.name(best['strategy'])} does best, at {best['ndcg']:.4f}, in the band that starts at "
+        f"{count(best['min_ratings'], 'train rating')} ({count(best['users'], 'user')}, warm or cold)."
+    )
+    return Card("Accuracy by user activity", finding, ["accuracy_by_activity"], figure)
