@@ -1,5 +1,5 @@
--- One row per rated movie, best first by the damped mean of all its ratings; ties go to more ratings, then
--- the lower id. `reelrank top` runs this with its own λ, so it is not stored.
+-- One row per rated movie, best first by the damped mean of all its ratings; ties go to more train likes,
+-- then the lower id. `reelrank top` runs this with its own λ, so it is not stored.
 --   score: (sum + λ·μ) / (count + λ), where μ is the mean of all ratings
 --   plain_rank: its place by the plain mean; equal means share a place
 with overall as (
@@ -19,5 +19,6 @@ select
     movies.genres
 from movie_totals as totals
 inner join movies using (movie_id)
+inner join movie_split_totals as sides using (movie_id)
 cross join overall
-order by score desc, totals.rating_count desc, movie_id asc
+order by score desc, sides.train_likes desc, movie_id asc

@@ -28,7 +28,8 @@ def define_list_cells(con: duckdb.DuckDBPyConnection, path: Path, scratch: Path)
     with path.open("rb") as stream:
         is_trec = _TREC_LINE.fullmatch(stream.readline(10_000))
     if is_trec:
-        lines = f"read_csv({path_literal(path)}, columns = {{text: 'varchar'}}, delim = '', quote = '', header = false)"
+        whole_lines = "columns = {text: 'varchar'}, delim = '', quote = '', header = false"
+        lines = f"read_csv({path_literal(path)}, {whole_lines})"
         cells = r"regexp_split_to_array(trim(text), '\s+')"
         rows = f"select ordinality as line, {cells} as c, if(len(c) != 6, 'not six fields', null) as fault"
         rows += f" from {lines} with ordinality where trim(text) != ''"

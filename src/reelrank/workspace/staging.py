@@ -18,6 +18,7 @@ from reelrank.workspace.scope import Scope
 from reelrank.workspace.store import Store
 
 _MAX_RATING = 100_000  # Its square must fit the decimals that keep sums exact.
+_PARSING_QUERIES = ("plain_ratings", "cell_forms", "parsed_cells", "checked_cells", "checked_catalogue")
 _SKIPPED = "One row per line of {} that --skip-bad-rows left out."
 
 _Reader = Callable[[Source, Reading, duckdb.DuckDBPyConnection, Path, dict[str, Path]], object]
@@ -35,7 +36,6 @@ def stage_ratings(store: Store, source: Source) -> None:
             "%s rows repeat a user and movie; the latest rating was kept (table repeated_ratings).", repeats
         )
     everything.table("movies")
-    _report_skipped(store, "skipped_ratings")
 
 
 def stage_tags_and_links(store: Store, source: Source) -> None:
@@ -44,8 +44,9 @@ def stage_tags_and_links(store: Store, source: Source) -> None:
         id_types = {name: str(ratings[name].types[0]) for name in ("user_id", "movie_id")}
     for role, reader in {"tags": stage.stage_tags, "links": stage.stage_links}.items():
         _read(store, source, partial(reader, id_types=id_types), role, [role], [])
-        _report_skipped(store, f"skipped_{role}")
-    Scope(store).table("skipped_rows")
+    table = Scope(store).table("skipped_rows")
+    if store.settings.skip_bad_rows and (count := _value(store, "select count(*) from {}", table)):
+        log.warning("The table skipped_rows holds %s of the input's lines.", count)
 
 
 def _read(
@@ -55,7 +56,7 @@ def _read(
     if all(name in store for name in about):
         return
     uses = [f"file:{name}" for name in (role, *also)] + [option.name for option in fields(Reading)]
-    uses += [f"sql:{name}" for name in tables]
+    uses += [f"sql:{name}" for name in (*tables, *_PARSING_QUERIES)]
     needs = [] if role == "ratings" else ["raw_ratings"]
     with (
         store.step(f"read {role}", needs, uses) as step,
@@ -65,11 +66,6 @@ def _read(
         scratch.mkdir()
         targets = {name: step.table(name, text).next_part() for name, text in about.items()}
         reader(source, store.settings.reading, con, scratch, targets)
-
-
-def _report_skipped(store: Store, table: str) -> None:
-    if store.settings.skip_bad_rows and (count := _value(store, "select count(*) from {}", table)):
-        log.warning("Skipped %s bad rows (table %s).", count, table)
 
 
 def _value(store: Store, query: str, table: str) -> int:

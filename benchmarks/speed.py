@@ -1,0 +1,118 @@
+"""Time every reelrank command, and the peer libraries, in one run. It prints Markdown tables."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+from measure import Measured, measure, print_row, reelrank
+
+HERE = Path(__file__).resolve().parent
+WORK = HERE / ".work"
+CLASSIC = "S1,S2,S3,S4,S5,S6,S7"
+SYNTHETIC_SIZES = {"100k": (600, 9000, 10**5), "1M": (6000, 4000, 10**6), "32M": (200_000, 85_000, 32 * 10**6)}
+PEERS = {
+    "RecTools: popularity and item-kNN": ("rectools", "run_rectools.py"),
+    "RecTools: those, then two-stage": ("rectools", "run_rectools.py", "--two-stage"),
+    "LensKit: item-kNN": ("lenskit", "run_lenskit.py"),
+    "similaripy: neighbours alone": ("neighbours", "run_neighbours.py", "--library", "similaripy"),
+    "implicit: neighbours alone": ("neighbours", "run_neighbours.py", "--library", "implicit"),
+}
+
+
+@click.command(help=__doc__)
+@click.argument("data", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option("--peers", is_flag=True, help="Install and time the peers too. They need CSV and up to 20 GB.")
+def main(data: tuple[Path, ...], peers: bool) -> None:
+    WORK.mkdir(exist_ok=True)
+    warm_up = synthetic("100k")
+    time_commands(warm_up, quiet=True)  # compiles the kernels
+    for folder in data or map(synthetic, SYNTHETIC_SIZES):
+        print(f"\n{folder.name}\n")
+        print_row(["job", "seconds", "peak MB"], header=True)
+        time_commands(folder)
+        if peers and (folder / "ratings.csv").exists():
+            time_peers(folder)
+
+
+def synthetic(size: str) -> Path:
+    folder, (users, movies, ratings) = WORK / f"synthetic-{size}", SYNTHETIC_SIZES[size]
+    if not folder.exists():
+        reelrank("synth", folder, "--users", users, "--movies", movies, "--ratings", ratings)
+    return folder
+
+
+def time_commands(data: Path, quiet: bool = False) -> None:
+    workspace, out = WORK / "workspace", WORK / "out"
+
+    def run(label: str | None, *arguments: object, fresh: bool = False, repeats: int = 1) -> Measured:
+        if fresh:
+            shutil.rmtree(workspace, ignore_errors=True)
+        runs = sorted((reelrank(*arguments, "--workspace", workspace) for _ in range(repeats)), key=lambda m: m.seconds)
+        middle = runs[repeats // 2]
+        if label and not quiet:
+            print_row([label, f"{middle.seconds:.2f}", f"{max(one.peak_mb for one in runs):.0f}"])
+        return middle
+
+    def value(query: str) -> object:
+        return next(iter(json.loads(run(None, "sql", query, "--format", "json").stdout)[0].values()))
+
+    shutil.rmtree(out, ignore_errors=True)
+    run("`top`, from the CSV", "top", data, fresh=True)
+    run("`popularity,item_cf`", "benchmark", data, "--strategies", "S1,S3", fresh=True)
+    if not quiet:
+        print_row(["its neighbour step", value("select seconds from steps where step = 'movie_neighbours'"), ""])
+    run("S1–S7, `--memory 1GB`", "benchmark", data, "--strategies", CLASSIC, "--memory", "1GB", fresh=True)
+    run("`flagship`", "benchmark", data, "--strategies", "flagship", fresh=True)
+    run("the default benchmark", "benchmark", data, fresh=True)
+    run("the same again, unchanged", "benchmark", data, repeats=3)
+    run("`report`, first time", "report")
+    run("`--help`", "--help", repeats=5)
+    run("`sql`, a small query", "sql", "from leaderboard", repeats=5)
+    run("`tables`", "tables", repeats=3)
+    run("`top`, from the workspace", "top", repeats=3)
+    run("`export`", "export", out)
+    run("`evaluate`", "evaluate", out / "item_cf.run", "--name", "outside")
+
+    user = value("select min(user_id) from user_stats where rating_count >= 150")
+    title = value("select arg_max(title, rating_count) from movies join movie_totals using (movie_id)")
+    mine = f"select title, rating, rated_at from ratings join movies using (movie_id) where user_id = '{user}'"
+    run(None, "sql", mine, "--output", out / "mine.csv")
+    run("`recommend`, first time", "recommend", "--like-movie", title)
+    run("`recommend --user`", "recommend", "--user", user, repeats=5)
+    run("`recommend --like-movie`", "recommend", "--like-movie", title, repeats=5)
+    run("`recommend --ratings`", "recommend", "--ratings", out / "mine.csv", repeats=5)
+    run("`similar`, first time", "similar", title)
+    run("`similar`", "similar", title, repeats=5)
+    everyone = run("`recommend --all-users`", "recommend", "--all-users", "--output", out / "all.parquet")
+    if not quiet:
+        print_row(["its users a second", f"{int(str(value('select count(*) from user_folds'))) / everyone.seconds:.0f}", ""])
+        for label, seconds in time_api(workspace, str(title)).items():
+            print_row([label, f"{seconds:.4f}", ""])
+
+
+def time_api(workspace: Path, title: str) -> dict[str, float]:
+    """Medians of 50 calls, in a process of their own so that this one stays small."""
+    return json.loads(measure(sys.executable, HERE / "api_calls.py", workspace, title).stdout)
+
+
+def time_peers(data: Path) -> None:
+    for label, (environment, script, *options) in PEERS.items():
+        run = measure(peer_python(environment), HERE / "peers" / script, data, *options)
+        seconds = json.loads(run.stdout.splitlines()[-1]).get("seconds", run.seconds)
+        print_row([label, f"{seconds:.2f}", f"{run.peak_mb:.0f}"])
+
+
+def peer_python(name: str) -> Path:
+    python = WORK / f"env-{name}" / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+    requirements = HERE / "peers" / f"{name}.txt"
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "--requirement", requirements], check=True)
+    return python
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from support import QUICK
+
+import reelrank
+from reelrank.sources.synth import synthesize
+
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # Some tests import LightGBM before reelrank can say so.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REELRANK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("REELRANK_WORKSPACE", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def small_movielens():
+    if not os.environ.get("REELRANK_TEST_DATA"):
+        pytest.skip("REELRANK_TEST_DATA does not name a folder that holds ml-latest-small")
+    return Path(os.environ["REELRANK_TEST_DATA"]) / "ml-latest-small"
+
+
+@pytest.fixture(scope="session")
+def demo_data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data") / "demo"
+    synthesize(folder, users=300, movies=400, ratings=15_000, seed=1)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo(demo_data, tmp_path_factory):
+    """A full benchmark of the demo data. Tests that would change it use `demo_copy`."""
+    return reelrank.benchmark(demo_data, workspace=tmp_path_factory.mktemp("demo"), **QUICK)
+
+
+@pytest.fixture
+def demo_copy(demo, tmp_path):
+    return reelrank.Workspace(shutil.copytree(demo.path, tmp_path / "copy"))

@@ -1,0 +1,78 @@
+"""A step runs again exactly when something it depends on has changed."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import duckdb
+import pytest
+from polars.testing import assert_frame_equal
+from support import LISTS, QUICK
+
+import reelrank
+from reelrank.settings import Settings
+from reelrank.sql_files import sql_files
+
+
+def stamps(workspace):
+    folders = [*(workspace.path / "tables").iterdir(), *(workspace.path / "models").iterdir()]
+    return {folder.name: sorted(file.stat().st_mtime_ns for file in folder.iterdir()) for folder in folders}
+
+
+def rebuilt(workspace, data, **settings):
+    before = stamps(workspace)
+    reelrank.benchmark(data, workspace=workspace.path, **QUICK | settings)
+    return {name for name, stamp in stamps(workspace).items() if before.get(name) != stamp}
+
+
+def test_nothing_reruns_for_another_budget_or_a_copy_of_the_data(demo_copy, demo_data, tmp_path):
+    assert rebuilt(demo_copy, demo_data, memory="3GB", threads=1) <= {"steps"}
+    assert rebuilt(demo_copy, shutil.copytree(demo_data, tmp_path / "demo")) <= {"inputs", "steps"}
+
+
+def test_a_setting_reruns_only_what_uses_it(demo_copy, demo_data):
+    changed = rebuilt(demo_copy, demo_data, xgboost_rounds=3)
+    assert {"ensemble_xgboost_model", "lists_ensemble_xgboost", "leaderboard"} <= changed
+    assert not changed & {"train", "features", "lightgbm_model", "lists_ensemble_lightgbm"}
+
+
+def test_a_changed_file_or_query_reruns_what_reads_it(demo_copy, demo_data, tmp_path, monkeypatch):
+    data = shutil.copytree(demo_data, tmp_path / "demo")
+    with (data / "tags.csv").open("a") as tags:
+        tags.write("1,1,new,1000000000\n")
+    changed = rebuilt(demo_copy, data, strategies="S1")
+    assert {"tags", "movie_stats"} <= changed and not changed & {"ratings", "train", "user_stats"}
+
+    query = sql_files()["user_metrics"]
+    monkeypatch.setitem(sql_files(), "user_metrics", replace(query, text=query.text + "\n-- edited"))
+    changed = rebuilt(demo_copy, data, strategies="S1")
+    assert {"user_metrics", "leaderboard"} <= changed and "recommendations" not in changed
+
+    monkeypatch.setattr("reelrank.workspace.facts._code_version", lambda: "another")
+    assert "ratings" in rebuilt(demo_copy, data, strategies="S1")
+
+
+def test_every_setting_is_recorded_by_something_it_affects(demo):
+    entries = json.loads((demo.path / "reelrank.json").read_text())["entries"]
+    recorded = {fact for name, entry in entries.items() if name != "settings" for fact in entry["facts"]}
+    assert set(Settings().as_dict()) - recorded == {"cutoff"}  # which user-time does not use
+
+
+def test_a_rerun_with_other_settings_equals_a_fresh_run(demo_copy, demo_data, tmp_path):
+    changed = QUICK | {"k": 7, "pool_size": 30, "half_life_days": 9, "neighbours": 11, "ease_movies": 90, "seed": 5}
+    reused, fresh = (reelrank.benchmark(demo_data, workspace=path, **changed) for path in (demo_copy.path, tmp_path / "new"))
+    assert_frame_equal(reused.sql(LISTS), fresh.sql(LISTS), check_exact=True)
+
+
+def test_a_failed_run_leaves_no_stale_table(demo_copy, demo_data):
+    with pytest.raises(reelrank.ReelrankError, match="No rating can be a like"):
+        reelrank.benchmark(demo_data, workspace=demo_copy.path, like=7, **QUICK)
+    with duckdb.connect(demo_copy.path / "reelrank.duckdb", read_only=True) as con:
+        shown = {name for (name,) in con.sql("show tables").fetchall()}
+    assert "train" in shown and not shown & {"leaderboard", "recommendations", "truth", "movie_stats"}
+
+
+def test_a_deleted_table_is_made_again(demo, demo_copy, demo_data):
+    shutil.rmtree(demo_copy.path / "tables" / "candidates")
+    reelrank.benchmark(demo_data, workspace=demo_copy.path, **QUICK)
+    assert_frame_equal(demo.sql("from candidates order by all"), demo_copy.sql("from candidates order by all"))

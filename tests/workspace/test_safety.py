@@ -1,0 +1,98 @@
+"""Kills, full disks, other processes, moves, and other people's files."""
+
+import errno
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pytest
+from polars.testing import assert_frame_equal
+from support import LISTS, QUICK, cli, cli_rows, quick_config, refusal
+
+import reelrank
+from reelrank.workspace.budget import Budget
+from reelrank.workspace.store import Store
+
+# Sends itself a signal just before its n-th rename, which is how every result is put in place.
+DIES = """
+import itertools, os, pathlib, sys
+from reelrank.cli import main
+calls, rename = itertools.count(1), pathlib.Path.replace
+def dying(path, target):
+    if next(calls) == int(sys.argv[1]):
+        os.kill(os.getpid(), int(sys.argv[2]))
+    return rename(path, target)
+pathlib.Path.replace = dying
+main(sys.argv[3:])
+"""
+CLASSIC = ["popularity", "item_cf", "ensemble_lightgbm"]
+
+
+def classic_lists(workspace):
+    return workspace.sql(f"from ({LISTS}) where strategy in {CLASSIC} order by all")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_runs_carry_on_after_kills_and_ctrl_c(demo, demo_data, tmp_path):
+    arguments = ["benchmark", demo_data, "--workspace", tmp_path / "w", "--config", quick_config(tmp_path), "--strategies", ",".join(CLASSIC)]
+    for moment, how in [(1, signal.SIGKILL), (4, signal.SIGKILL), (19, signal.SIGINT), (28, signal.SIGKILL), (21, signal.SIGKILL)]:
+        run = subprocess.run([sys.executable, "-c", DIES, str(moment), str(int(how)), *arguments], capture_output=True, text=True)
+        assert run.returncode != 0 and "Traceback" not in run.stderr
+    assert cli(*arguments).exit_code == 0
+    assert_frame_equal(classic_lists(demo), classic_lists(reelrank.Workspace(tmp_path / "w")), check_exact=True)
+
+
+def test_a_full_disk_is_named_and_the_next_run_carries_on(demo, demo_data, tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(reelrank.ReelrankError, match="The disk is full"):
+        patch.setattr("numpy.save", full)
+        reelrank.benchmark(demo_data, workspace=tmp_path, strategies=CLASSIC, **QUICK)
+    again = reelrank.benchmark(demo_data, workspace=tmp_path, strategies=CLASSIC, **QUICK)
+    assert_frame_equal(classic_lists(demo), classic_lists(again), check_exact=True)
+
+
+def test_readers_work_beside_a_writer_and_a_second_writer_is_told(demo_copy, demo_data):
+    with Store(demo_copy.path, Budget.parse("2GB", 1)) as writer:
+        writer.lock()
+        assert cli_rows("sql", "select count(*) n from ratings", "--workspace", demo_copy.path) == [{"n": 15_000}]
+        assert "Another reelrank command is writing" in refusal("benchmark", demo_data, "--workspace", demo_copy.path)
+
+
+def test_an_open_reader_does_not_block_a_run(demo_copy, demo_data):
+    with duckdb.connect(demo_copy.path / "reelrank.duckdb", read_only=True) as reader:
+        reelrank.benchmark(demo_data, workspace=demo_copy.path, strategies="S1", **QUICK)
+        assert reader.sql("select distinct strategy from leaderboard").fetchall() == [("popularity",)]
+
+
+def test_a_moved_workspace_reads_its_own_files(demo_copy, tmp_path, monkeypatch):
+    moved = Path(shutil.move(demo_copy.path, tmp_path / "it's [néw] a=1"))
+    listed = cli_rows("tables", "--workspace", moved)
+    monkeypatch.chdir(moved.anchor)
+    with duckdb.connect(moved / "reelrank.duckdb", read_only=True) as con:
+        assert {row["table"]: row["rows"] for row in listed} == {
+            name: con.table(name).shape[0] for (name,) in con.sql("show tables").fetchall()
+        }
+    assert all(row["meaning"] for row in listed) and len(reelrank.Workspace(moved).recommend(user=1, strategy="S3")) == 10
+
+
+def test_other_peoples_files_are_left_alone(demo_copy, demo_data, tmp_path):
+    (tmp_path / "mine").mkdir()
+    theirs = [tmp_path / "mine" / "thesis.txt", demo_copy.path / "notes.txt", demo_copy.path / "tables/truth/part-mine.parquet"]
+    for path in theirs:
+        path.write_text("precious")
+    assert "thesis.txt" in refusal("benchmark", demo_data, "--workspace", tmp_path / "mine")
+    assert "not as reelrank wrote it" in refusal("top", "--workspace", demo_copy.path, "--output", theirs[0])
+    reelrank.benchmark(demo_data, workspace=demo_copy.path, strategies="S1", like=3)
+    assert [path.read_text() for path in theirs] == ["precious"] * 3 and len(list((tmp_path / "mine").iterdir())) == 1
+
+
+def test_a_workspace_from_a_later_version_is_refused(demo_copy):
+    manifest = demo_copy.path / "reelrank.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"reelrank_format": 99}))
+    assert "newer reelrank" in refusal("tables", "--workspace", demo_copy.path)
