@@ -4,7 +4,7 @@
 with counted as (
     select
         coalesce(user_stats.like_count, 0)::bigint as likes,
-        count(*) as users
+        count(user_totals.user_id) as users
     from user_totals
     left join user_stats using (user_id)
     group by all

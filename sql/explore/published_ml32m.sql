@@ -1,7 +1,7 @@
 -- One row per classic strategy and k: what the published study of ML-32M reports, on 2,000 warm users.
 -- These figures are quoted, not computed, and say nothing about any other data.
 with quoted as (
-    select * from (
+    select listed.* from (
         values
         ('S1', 5, 0.0384, 0.0298, 0.0275, 0.0457, 0.1545, 0.0671),
         ('S2', 5, 0.0016, 0.0010, 0.0011, 0.0016, 0.0075, 0.0029),
@@ -17,7 +17,7 @@ with quoted as (
         ('S5', 10, 0.0088, 0.0139, 0.0091, 0.0151, 0.0805, 0.0296),
         ('S6', 10, 0.0622, 0.1001, 0.0641, 0.0939, 0.3905, 0.1616),
         ('S7', 10, 0.0648, 0.1038, 0.0666, 0.0992, 0.3930, 0.1652)
-    ) as listed (label, k, "precision", recall, f1, ndcg, hit_rate, composite)
+    ) as listed (label, k, precision, recall, f1, ndcg, hit_rate, composite)
 )
 
 select

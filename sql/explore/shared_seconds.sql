@@ -2,7 +2,7 @@
 --   min_size, max_size: the band; 1 is a rating alone in its second, and the last band has no maximum
 --   share: of all ratings
 with bands as (
-    select *
+    select listed.*
     from (values (1, 1), (2, 2), (3, 5), (6, 10), (11, 20), (21, null))
         as listed (min_size, max_size)
 ),

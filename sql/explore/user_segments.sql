@@ -2,7 +2,7 @@
 --   min_ratings, max_ratings: the segment; the last has no maximum
 --   user_share, rating_share: its part of all users, and of all ratings
 with segments as (
-    select *
+    select listed.*
     from (values (1, 19), (20, 49), (50, 99), (100, 199), (200, 499), (500, 999), (1000, null))
         as listed (min_ratings, max_ratings)
 )

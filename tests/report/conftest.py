@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -8,20 +7,13 @@ import reelrank
 from reelrank.sources.synth import synthesize
 
 
-@pytest.fixture(scope="package", autouse=True)
-def own_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("REELRANK_CACHE", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def markup() -> str:
     return '</script><img src=x onerror="window.ran=1"><b>&amp;</b>'
 
 
-@pytest.fixture(scope="package")
-def data(own_cache: None, markup: str, tmp_path_factory: pytest.TempPathFactory) -> Path:
+@pytest.fixture(scope="session")
+def data(markup: str, tmp_path_factory: pytest.TempPathFactory) -> Path:
     """Synthetic data in which every title, and one genre, holds HTML."""
     folder = tmp_path_factory.mktemp("data")
     synthesize(folder, users=150, movies=400, ratings=6000)
@@ -31,7 +23,7 @@ def data(own_cache: None, markup: str, tmp_path_factory: pytest.TempPathFactory)
     return folder
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def workspace(data: Path, tmp_path_factory: pytest.TempPathFactory) -> reelrank.Workspace:
     """A run with a ranker, and its report."""
     run = reelrank.benchmark(

@@ -9,7 +9,7 @@ Figure = dict[str, Any]  # as Plotly takes it
 
 @dataclass(frozen=True)
 class Grid:
-    """Rows of text. `align` has a letter per column: `l` for a name, `w` for words that wrap, `r` for a number."""
+    """Rows of text. `align` has a letter per column: `l` a name, `w` words that wrap, `r` a number."""
 
     header: Sequence[str]
     align: str

@@ -27,7 +27,7 @@ def log_axis(title: str, form: str = ",") -> Part:
 
 
 def category_axis(title: str) -> Part:
-    return axis(title, type="category", nticks=0)
+    return axis(title, type="category", nticks=0, tickangle="auto")
 
 
 def figure(traces: Sequence[Part], x: Part, y: Part, height: int = 300, **layout: Any) -> Figure:
@@ -121,9 +121,12 @@ def heatmap(
         "ygap": 1,
         **_shading(titles[2]),
     }
-    x = named_axis(columns, titles[0]) | {"tickangle": -90 if len(columns) > 8 else "auto"}
+    x = named_axis(columns, titles[0]) | {
+        "tickangle": -90 if len(columns) > 8 else 0,
+        "tickfont": {"size": 10},
+    }
     y = named_axis(rows, titles[1]) | {"autorange": "reversed"}
-    return figure([trace], x, y, 190 + 17 * max(len(rows), 4))
+    return figure([trace], x, y, 230 + 17 * max(len(rows), 4))
 
 
 def shaded_by_count(counts: Values, title: str) -> Part:
@@ -134,5 +137,7 @@ def shaded_by_count(counts: Values, title: str) -> Part:
 
 
 def _shading(title: str, **ticks: Any) -> Part:
-    bar = {"title": {"text": title, "side": "right"}, "thickness": 10, "outlinewidth": 0, "xpad": 2, **ticks}
+    """The key lies above the plot, as a phone has no width to spare."""
+    bar = {"title": {"text": title, "side": "top"}, "orientation": "h", "thickness": 8, "outlinewidth": 0}
+    bar |= {"nticks": 5, "tickangle": 0, "ypad": 2, **ticks}
     return {"colorscale": _SHADES, "colorbar": bar}

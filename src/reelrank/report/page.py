@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from reelrank.files import check_output, output_file
+from reelrank.files import check_output, output_file, written_aside
 from reelrank.report.run import Run
 from reelrank.report.sections import (
     catalogue,
@@ -21,6 +21,7 @@ from reelrank.report.sections import (
     rankers,
     ratings,
     record,
+    slider,
     users,
 )
 from reelrank.report.verdict import verdict
@@ -52,9 +53,7 @@ def write_report(store: Store, output: Path | None) -> Path:
     if not is_own_page:
         check_output(target)  # before the slow part
     page = _render(Run(store))
-    if is_own_page:
-        target.resolve().unlink()
-    with output_file(target) as aside:
+    with written_aside(target.resolve()) if is_own_page else output_file(target) as aside:
         aside.write_text(page, "utf-8")
     return target
 
@@ -76,14 +75,13 @@ def _render(run: Run) -> str:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters["for_plotly"] = _for_plotly
-    stops = damping.slider_stops(run)
     return templates.get_template("page.html").render(
         generator=_GENERATOR,
         data_name=run.store.manifest.data_name,
         synthetic=run.store.manifest.synthetic,
         verdict=verdict(run),
         sections=[section for build in _SECTIONS if (section := build(run))],
-        stops=stops,
+        stops=slider.stops(run),
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
     )
 

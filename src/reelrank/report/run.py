@@ -18,7 +18,7 @@ class Run:
     def __init__(self, store: Store) -> None:
         if "comparisons" not in store:
             raise ReelrankError(
-                f"The workspace at {store.root} has no leaderboard to report on. Run `reelrank benchmark` first."
+                f"{store.root} has no leaderboard to report on. Run `reelrank benchmark` first."
             )
         self.store, self.settings, self._scope = store, store.settings, Scope.of_split(store)
         self.read = self._scope.read

@@ -29,13 +29,14 @@ def verdict(run: Run) -> Verdict:
         second, rival = others[0], run.name(others[0]["strategy"])
         noise = "but its lead is within" if second["within_noise"] else "and its lead is beyond"
         headline = f"{name} wins, {noise} noise"
-        if second["gap"] == 0:
-            headline = f"{name} ties with {rival}"
         relative = f", or {second['gap'] / second['ndcg']:.1%}" if second["ndcg"] else ""
-        detail += (
+        lead = (
             f" It leads {rival} by {second['gap']:.4f}{relative}; on the same users, the 95% interval "
             f"of that lead is {interval(second['gap_low'], second['gap_high'])}."
         )
+        if second["ndcg"] == winner["ndcg"]:
+            headline, lead = f"{name} ties with {rival}", f" So does {rival}."
+        detail += lead
         clear = sum(not row["within_noise"] for row in others)
         tiles += [
             (f"+{second['gap']:.4f}", "over the runner-up"),
@@ -65,6 +66,7 @@ def _caveat(run: Run) -> str:
     if run.settings.split != "user-time":
         return ""
     return (
-        "Nothing a scored user did from their cutoff on is seen, but other users' later train ratings do reach "
+        "Nothing a scored user did from their cutoff on is seen, "
+        "but other users' later train ratings do reach "
         "the models. For a test with no view of the future, run with --split global-time."
     )

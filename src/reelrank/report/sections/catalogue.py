@@ -28,7 +28,10 @@ def _long_tail(ranks: pl.DataFrame, drawn: pl.DataFrame) -> Card:
         log_axis("Ratings"),
         400,
     )
-    finding = f"The most rated movie has {count(counts[0], 'rating')}, and the middle one {counts[len(counts) // 2]:,}."
+    finding = (
+        f"The most rated movie has {count(counts[0], 'rating')}, "
+        f"and the middle one {counts[len(counts) // 2]:,}."
+    )
     return Card("The long tail", finding, ["movie_ranks"], figure, width="third")
 
 

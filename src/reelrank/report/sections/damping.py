@@ -1,71 +1,31 @@
 """Why a plain mean ranks badly, and what λ does about it."""
 
-from typing import Any
-
 import polars as pl
 
 from reelrank.report import charts
 from reelrank.report.cards import Card, Grid, Section
-from reelrank.report.charts import GREY, ORANGE, axis, log_axis
-from reelrank.report.run import Run, highest, lowest
+from reelrank.report.charts import ORANGE, axis, log_axis
+from reelrank.report.run import Run, highest
+from reelrank.report.sections import slider
 from reelrank.report.words import count, title
-
-_TOP = 10
-_NOT_STORED = "Its query is not stored: reelrank top runs it for any λ."
 
 
 def damped_means(run: Run) -> Section:
-    top = Grid(["#", "Movie", "Damped", "Plain", "Ratings"], "rwrrr", [])
     cards = [
         _histogram(run, "movie"),
         _histogram(run, "user"),
         _against_count(run),
         _naive_top(run),
-        Card("The top ten", "", ["top_movies"], grids=[top], note=_NOT_STORED, key="top"),
-        _pulls(run),
+        *slider.cards(run),
         _errors(run),
     ]
     intro = (
-        "A damped mean is (sum + λ·μ) / (count + λ): each movie gets λ imaginary ratings at the overall mean, "
-        f"μ = {run.snapshot['mean_rating']:.4f}. Rarely rated movies move a lot, and much rated ones hardly at all."
+        "A damped mean is (sum + λ·μ) / (count + λ): "
+        "each movie gets λ imaginary ratings at the overall mean, "
+        f"μ = {run.snapshot['mean_rating']:.4f}. Rarely rated movies move a lot, "
+        "and much rated ones hardly at all."
     )
     return Section("Damped means", cards, intro)
-
-
-def slider_stops(run: Run) -> list[dict[str, Any]]:
-    """All that the λ control shows at each stop. The lists come from the query of `reelrank top`."""
-    grid, chosen = run.read("damping_errors")["damping"], run.read("damping_choice")["damping"].item()
-    start = min(grid, key=lambda damping: abs(damping - (run.settings.damping if chosen is None else chosen)))
-    tops = run.query("top_movies", *({"damping": damping} for damping in grid), limit=_TOP)
-    examples = run.read("damping_examples").with_columns(
-        shift=(pl.col("damped_mean") - pl.col("mean_rating")).abs()
-    )
-    stops = []
-    for damping, top in zip(grid, tops, strict=True):
-        movies, pulled = top.to_dicts(), examples.filter(damping=damping)
-        most = highest(pulled, "shift")
-        stops.append(
-            {
-                "damping": f"{damping:g}",
-                "isStart": damping == start,
-                "rows": [
-                    [
-                        rank,
-                        title(row),
-                        f"{row['score']:.4f}",
-                        f"{row['mean_rating']:.2f}",
-                        f"{row['rating_count']:,}",
-                    ]
-                    for rank, row in enumerate(movies, 1)
-                ],
-                "topFinding": f"At λ = {damping:g}, {title(movies[0])} comes first, and the least rated movie "
-                f"here has {count(lowest(top, 'rating_count')['rating_count'], 'rating')}.",
-                "damped": pulled["damped_mean"].round(4).to_list(),
-                "pullFinding": f"At λ = {damping:g}, the furthest that one of these movies moves is "
-                f"{most['shift']:.2f}; it has {count(most['rating_count'], 'rating')}.",
-            }
-        )
-    return stops
 
 
 def _histogram(run: Run, kind: str) -> Card:
@@ -111,7 +71,8 @@ def _naive_top(run: Run) -> Card:
     )
     if best["tied_movies"] > 1:
         finding = (
-            f"{best['tied_movies']:,} movies tie at a plain mean of {best['mean_rating']:.2f}, with a median of "
+            f"{best['tied_movies']:,} movies tie at a plain mean of {best['mean_rating']:.2f}, "
+            "with a median of "
             f"{count(best['tied_median_count'], 'rating')} each."
         )
     cells = [(title(row), f"{row['mean_rating']:.2f}", f"{row['rating_count']:,}") for row in movies]
@@ -122,34 +83,6 @@ def _naive_top(run: Run) -> Card:
         ["naive_top"],
         grids=[grid],
         note="Equal means go to the movie with more ratings.",
-    )
-
-
-def _pulls(run: Run) -> Card:
-    """The script fills in the damped means and the lines to them."""
-    examples = run.read("damping_examples")
-    rows = examples.filter(damping=examples["damping"][0])
-    names = [f"{title(row)}, {count(row['rating_count'], 'rating')}" for row in rows.to_dicts()]
-    hover: charts.Part = {"hovertext": names, "hovertemplate": "%{hovertext}: %{y}"}
-    traces = [
-        charts.line([], [], "#9ca3af", mode="lines", hoverinfo="skip"),
-        charts.dots(
-            rows["place"],
-            rows["mean_rating"],
-            GREY,
-            {"size": 7, "symbol": "circle-open"},
-            name="Plain",
-            **hover,
-        ),
-        charts.dots(rows["place"], rows["mean_rating"], marker={"size": 7}, name="Damped", **hover),
-    ]
-    ticks = rows.gather_every(7)
-    x = axis("Ratings of the movie, fewest first", tickvals=list(ticks["place"]), zeroline=False)
-    x["ticktext"] = [f"{number:,}" for number in ticks["rating_count"]]
-    shapes = [charts.rule(run.snapshot["mean_rating"], "μ", "y")]
-    figure = charts.figure(traces, x, axis("Mean rating", ".3f"), 380, shapes=shapes)
-    return Card(
-        f"Plain against damped, {count(len(rows), 'movie')}", "", ["damping_examples"], figure, key="pull"
     )
 
 
@@ -168,7 +101,10 @@ def _errors(run: Run) -> Card:
     figure = charts.figure(
         traces, charts.category_axis("λ, in uneven steps"), axis("RMSE on test ratings", ".4f")
     )
-    finding = f"λ = {chosen} predicts test ratings best: RMSE {choice['rmse']:.4f}, against {errors['rmse'][0]:.4f} undamped"
+    finding = (
+        f"λ = {chosen} predicts test ratings best: RMSE {choice['rmse']:.4f}, "
+        f"against {errors['rmse'][0]:.4f} undamped"
+    )
     if choice["empirical_bayes"] is not None:
         finding += f"; empirical Bayes estimates λ = {choice['empirical_bayes']:.1f}"
     return Card(name, finding + ".", tables, figure, width="full")

@@ -44,7 +44,10 @@ def _standing(rows: pl.DataFrame) -> Card:
     ]
     figure = charts.rows_figure(list(rows["genre"]), "Genre", traces, axis("Rating", ".2f"))
     figure["layout"]["yaxis"]["showgrid"] = True
-    finding = f"Means run from {low['mean_rating']:.2f} ({low['genre']}) to {high['mean_rating']:.2f} ({high['genre']})."
+    finding = (
+        f"Means run from {low['mean_rating']:.2f} ({low['genre']}) "
+        f"to {high['mean_rating']:.2f} ({high['genre']})."
+    )
     return Card("Mean and median rating", finding, ["genre_totals"], figure, width="third")
 
 

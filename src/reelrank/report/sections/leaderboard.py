@@ -111,7 +111,10 @@ def _against_coverage(run: Run) -> Card:
         420,
     )
     widest = highest(rows, "coverage")
-    finding = f"The lists of {run.names(rows)[0]} draw on {percent(rows['coverage'][0])} of the movies rated in train"
+    finding = (
+        f"The lists of {run.names(rows)[0]} draw on "
+        f"{percent(rows['coverage'][0])} of the movies rated in train"
+    )
     if widest["strategy"] != run.winner["strategy"]:
         finding += f"; {run.name(widest['strategy'])} reaches furthest, with {percent(widest['coverage'])}"
     return Card("Accuracy against coverage", finding + ".", ["beyond_accuracy", "leaderboard"], figure)

@@ -8,8 +8,10 @@ from reelrank.report.words import METRICS
 FINGERPRINT = {"ratings": 32_000_204, "users": 200_948, "rated_movies": 84_432, "mean_rating": 3.540}
 _PROTOCOL = {"train_ratings": 28_583_599, "like_threshold": 4}
 _INTRO = (
-    "Each cell holds this run's figure, then the published one in brackets. The study scored 2,000 warm users, "
-    "broke genre ties arbitrarily and let S5 see only S2's candidates, so expect S2, S4 and S5 to be higher here."
+    "Each cell holds this run's figure, then the published one in brackets. "
+    "The study scored 2,000 warm users, "
+    "broke genre ties arbitrarily and let S5 see only S2's candidates, "
+    "so expect S2, S4 and S5 to be higher here."
 )
 
 
@@ -41,7 +43,8 @@ def _at(run: Run, k: int) -> Card | None:
     ]
     best = highest(both, "ndcg_published")
     finding = (
-        f"Of these, the study's best is {run.name(best['strategy'])}, with NDCG {best['ndcg_published']:.4f}; "
+        f"Of these, the study's best is {run.name(best['strategy'])}, "
+        f"with NDCG {best['ndcg_published']:.4f}; "
         f"here it scores {best['ndcg']:.4f}."
     )
     grid = Grid(["Strategy", *METRICS.values()], "l" + "r" * len(METRICS), cells)

@@ -18,7 +18,10 @@ def rankers(run: Run) -> Section | None:
         cards += [_pool(rows) for rows in pools.partition_by("pool")]
     if "feature_importances" in run.store:
         cards += [_gains(run, rows) for rows in run.read("feature_importances").partition_by("strategy")]
-    intro = "Retrievers fill a pool of candidates, and a ranker orders it: a like outside the pool cannot be found."
+    intro = (
+        "Retrievers fill a pool of candidates, and a ranker orders it: "
+        "a like outside the pool cannot be found."
+    )
     return Section("Rankers", cards, intro) if cards else None
 
 
@@ -39,7 +42,10 @@ def _pool(rows: pl.DataFrame) -> Card:
 
 def _gains(run: Run, rows: pl.DataFrame) -> Card:
     best, drawn = highest(rows, "share"), rows.head(_FEATURES_DRAWN)
-    finding = f"{best['feature']} brings {percent(best['share'])} of the gain, the most of {count(len(rows), 'feature')}."
+    finding = (
+        f"{best['feature']} brings {percent(best['share'])} of the gain, "
+        f"the most of {count(len(rows), 'feature')}."
+    )
     if not best["share"]:
         finding = "This ranker made no split, so no feature has any gain."
     figure = charts.ranking(

@@ -46,7 +46,10 @@ def _distribution(run: Run) -> list[Card]:
         axis("Share of ratings that are likes", ".1%"),
     )
     commonest = f"The commonest rating is {peak['rating']:g}, with {percent(peak['share'])} of all."
-    liked = f"At this run's threshold of {threshold:g}, {percent(run.snapshot['like_share'])} of ratings are likes."
+    liked = (
+        f"At this run's threshold of {threshold:g}, "
+        f"{percent(run.snapshot['like_share'])} of ratings are likes."
+    )
     return [
         Card("Rating distribution", commonest, ["rating_distribution"], shares),
         Card("Likes at each threshold", liked, ["rating_distribution", "data_snapshot"], at_least),
@@ -68,7 +71,10 @@ def _years(run: Run) -> list[Card]:
     volume = charts.figure([charts.bars(rows["year"], rows["rating_count"])], years, axis("Ratings", ","))
     means = charts.figure([charts.line(rows["year"], rows["mean_rating"])], years, axis("Mean rating", ".3f"))
     on_volume = f"The busiest year is {busiest['year']}, with {count(busiest['rating_count'], 'rating')}."
-    on_means = f"The yearly mean runs from {low['mean_rating']:.2f} in {low['year']} to {high['mean_rating']:.2f} in {high['year']}."
+    on_means = (
+        f"The yearly mean runs from {low['mean_rating']:.2f} in {low['year']} "
+        f"to {high['mean_rating']:.2f} in {high['year']}."
+    )
     if high == low:
         on_means = f"The mean is {high['mean_rating']:.2f} in every year that has ratings."
     return [

@@ -45,7 +45,7 @@ def _inputs(run: Run) -> Card:
     cells = [
         (PurePath(path).name, f"{size:,}", sha) for path, size, sha in files["path", "bytes", "sha256"].rows()
     ]
-    finding = f"The run read {count(len(files), 'file')}, {files['bytes'].sum() / 1e6:,.1f} MB in all."
+    finding = f"The run read {count(len(files), 'file')}, {count(sum(files['bytes']), 'byte')} in all."
     return Card("Inputs", finding, ["inputs"], grids=[Grid(["File", "Bytes", "SHA-256"], "lrw", cells)])
 
 

@@ -46,8 +46,8 @@ def _segments(run: Run) -> Card:
     series = {"Of users": rows["user_share"], "Of ratings": rows["rating_share"]}
     most = highest(rows, "rating_share")
     finding = (
-        f"Users with {band(most['min_ratings'], most['max_ratings'])} ratings are {percent(most['user_share'])} "
-        f"of users and gave {percent(most['rating_share'])} of the ratings."
+        f"Users with {band(most['min_ratings'], most['max_ratings'])} ratings are "
+        f"{percent(most['user_share'])} of users and gave {percent(most['rating_share'])} of the ratings."
     )
     figure = charts.ranking(names, "Ratings by the user", series, axis("Share", ".1%"))
     return Card("Segments", finding, ["user_segments"], figure)
@@ -93,9 +93,7 @@ def cold_start(run: Run) -> Section:
         axis("Train likes needed to be warm"),
         axis("Share of users who are warm", ".1%", rangemode="tozero"),
     )
-    on_likes = (
-        f"Half of users have at least {count(median, 'train like')}, and {rows['users'][0]:,} had none."
-    )
+    on_likes = f"Half of users have at least {count(median, 'train like')}; there are none for {count(rows['users'][0], 'user')}."
     on_share = f"At this run's threshold of {count(threshold, 'like')}, {percent(warm)} of users are warm."
     cards = [
         Card("Likes per user", on_likes, ["likes_per_user"], histogram),
