@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from reelrank import Workspace
+from reelrank import Workspace, top
 
 
 @pytest.fixture
@@ -60,6 +60,15 @@ def test_extreme_raters(workspace: Workspace, ratings: pl.DataFrame) -> None:
     users = ratings.group_by("userId").agg(pl.len(), pl.mean("rating"))
     means = users.filter(pl.col("len") >= found["min_ratings"][0])["rating"].sort().to_list()
     assert found["mean_rating"].to_list() == pytest.approx(means[:-6:-1] + means[:5])
+
+
+def test_naive_top_is_the_undamped_top(workspace: Workspace, ratings: pl.DataFrame) -> None:
+    found, means = (
+        workspace.sql("from naive_top"),
+        ratings.group_by("movieId").agg(pl.mean("rating"))["rating"],
+    )
+    assert found["movie_id"].equals(top(damping=0, workspace=workspace.path).movies["movie_id"])
+    assert found["tied_movies"][0] == (means == means.max()).sum()
 
 
 def test_concentration(workspace: Workspace, ratings: pl.DataFrame) -> None:

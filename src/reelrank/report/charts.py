@@ -84,7 +84,7 @@ def rows_figure(names: Sequence[str], kind: str, traces: Sequence[Part], x: Part
     """One named row per item, the first on top."""
     y = named_axis(names, kind) | {"range": [len(names) - 0.4, -0.6]}
     hover = {"hovertext": list(names), "hovertemplate": "%{hovertext}: %{x}"}
-    return figure([trace | hover for trace in traces], x | {"nticks": 4}, y, 100 + pitch * max(len(names), 5))
+    return figure([trace | hover for trace in traces], {"nticks": 5} | x, y, 100 + pitch * max(len(names), 5))
 
 
 def ranking(
@@ -103,7 +103,7 @@ def ranking(
             "textposition": "outside",
             "cliponaxis": False,
         }
-        x = x | {"range": [0, 1.3 * (max(value or 0 for value in traces[0]["x"]) or 1)]}
+        x = x | {"nticks": 4, "range": [0, 1.3 * (max(value or 0 for value in traces[0]["x"]) or 1)]}
     return rows_figure(names, kind, traces, x | {"rangemode": "tozero"}, 16 + 6 * len(traces))
 
 
@@ -122,7 +122,7 @@ def heatmap(
         **_shading(titles[2]),
     }
     x = named_axis(columns, titles[0]) | {
-        "tickangle": -90 if len(columns) > 8 else 0,
+        "tickangle": -90 if len(columns) > 8 else "auto",
         "tickfont": {"size": 10},
     }
     y = named_axis(rows, titles[1]) | {"autorange": "reversed"}

@@ -25,6 +25,7 @@ function showPulls(stop) {
 function startSlider() {
   const stops = JSON.parse(document.getElementById("stops").textContent);
   const slider = document.getElementById("damping");
+  if (!slider) return;
   const show = () => {
     const stop = stops[slider.value];
     slider.setAttribute("aria-valuetext", stop.damping);

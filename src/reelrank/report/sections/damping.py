@@ -25,6 +25,10 @@ def damped_means(run: Run) -> Section:
         f"μ = {run.snapshot['mean_rating']:.4f}. Rarely rated movies move a lot, "
         "and much rated ones hardly at all."
     )
+    if run.snapshot["lowest_rating"] == run.snapshot["highest_rating"]:
+        return Section(
+            "Damped means", [], "Every rating in this data is the same, so damping changes nothing."
+        )
     return Section("Damped means", cards, intro)
 
 
@@ -82,7 +86,7 @@ def _naive_top(run: Run) -> Card:
         finding,
         ["naive_top"],
         grids=[grid],
-        note="Equal means go to the movie with more ratings.",
+        note="The same as λ = 0.",
     )
 
 

@@ -9,6 +9,7 @@ from reelrank.report.run import Run, highest
 from reelrank.report.words import METRICS, count, interval, percent
 
 _COLUMNS = ("precision", "recall", "f1", "hit_rate", "composite")
+_ENOUGH_USERS = 20
 
 
 def results(run: Run) -> Section:
@@ -34,13 +35,13 @@ def _board(run: Run, k: int) -> Card:
         [
             run.name(row["strategy"]),
             f"{row['ndcg']:.4f}",
-            interval(row["ndcg_low"], row["ndcg_high"]),
             "–" if row is first else "≈ " * row["within_noise"] + f"{row['gap']:.4f}",
+            interval(row["ndcg_low"], row["ndcg_high"]),
             *(f"{row[metric]:.4f}" for metric in _COLUMNS),
         ]
         for row in rows
     ]
-    header = ["Strategy", "NDCG", "95% interval", "Gap", *(METRICS[metric] for metric in _COLUMNS)]
+    header = ["Strategy", "NDCG", "Gap", "NDCG, 95% interval", *(METRICS[metric] for metric in _COLUMNS)]
     finding = (
         f"{run.name(first['strategy'])} scores NDCG {first['ndcg']:.4f} on {count(first['users'], 'user')}"
     )
@@ -130,7 +131,8 @@ def _cohorts(run: Run) -> Card:
         best, ndcg = rows.row(0, named=True), dict(rows["strategy", "ndcg"].rows())
         users = count(best["users"], f"{cohort} user")
         series[users] = [ndcg.get(strategy) for strategy in run.headline["strategy"]]
-        parts.append(f"the best NDCG on {users} is {best['ndcg']:.4f} ({run.name(best['strategy'])})")
+        who = run.name(best["strategy"]) if best["users"] >= _ENOUGH_USERS else "too few to judge by"
+        parts.append(f"the best NDCG on {users} is {best['ndcg']:.4f} ({who})")
     figure = charts.ranking(run.names(run.headline), "Strategy", series, axis(f"NDCG@{run.k}", ".3f"))
     finding = "; ".join(parts)
     return Card("Warm against cold", f"{finding[0].upper()}{finding[1:]}.", ["leaderboard"], figure)

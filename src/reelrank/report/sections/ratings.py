@@ -89,7 +89,7 @@ def _months(run: Run) -> Card:
     filled = rows.upsample("month", every="1mo").with_columns(pl.col("rating_count").fill_null(0))
     figure = charts.figure(
         [charts.line(filled["month"], filled["rating_count"], fill="tozeroy")],
-        axis("Month", "%b %Y", type="date"),
+        axis("Month", "%b %Y", type="date", nticks=5),
         axis("Ratings", ","),
     )
     finding = f"The busiest month is {peak['month']:%B %Y}, with {count(peak['rating_count'], 'rating')}."
