@@ -9,8 +9,11 @@ import pytest
 import reelrank
 from reelrank import Workspace
 from reelrank.errors import ReelrankError
+from reelrank.report.page import write_report
 from reelrank.report.sections import published
 from reelrank.sql_files import sql_files
+from reelrank.workspace.budget import Budget
+from reelrank.workspace.store import Store
 
 
 def words(page: Path) -> str:
@@ -66,20 +69,19 @@ def test_one_strategy_on_bare_data(plain_ratings: Path, tmp_path: Path) -> None:
 
 
 def test_published_figures_follow_the_data_not_its_name(
-    plain_ratings: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+    workspace: Workspace, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    folder = plain_ratings.parent.rename(tmp_path / "ml-32m")
-    run = reelrank.benchmark(folder, workspace=tmp_path / "w", strategies="popularity")
-    assert "Published" not in words(run.report())
+    store = Store(workspace.path, Budget.parse("1GB", 1))
+    store.manifest.data_name, store.manifest.synthetic = "ml-32m", False  # in memory only
+    assert "Published" not in words(write_report(store, tmp_path / "named.html"))
 
-    snapshot = run.sql("from data_snapshot").row(0, named=True)
+    snapshot = workspace.sql("from data_snapshot").row(0, named=True)
     monkeypatch.setattr(
         published, "FINGERPRINT", {fact: round(snapshot[fact], 3) for fact in published.FINGERPRINT}
     )
-    ours = run.leaderboard().filter(cohort="warm", k=10).row(0, named=True)
-    assert f"S1 popularity {ours['composite']:.4f} (0.0893) {ours['ndcg']:.4f} (0.0486)" in words(
-        run.report()
-    )
+    ours = workspace.leaderboard().filter(cohort="warm", k=10, label="S1").row(0, named=True)
+    text = words(write_report(store, tmp_path / "matched.html"))
+    assert f"S1 popularity {ours['composite']:.4f} (0.0893) {ours['ndcg']:.4f} (0.0486)" in text
 
 
 def test_needs_a_leaderboard(data: Path, tmp_path: Path) -> None:
