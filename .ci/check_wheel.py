@@ -20,7 +20,10 @@ COMMANDS = (
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        environment = os.environ | {"PYTHONPATH": str(folder / "site"), "REELRANK_CACHE": str(folder / "cache")}
+        environment = os.environ | {
+            "PYTHONPATH": str(folder / "site"),
+            "REELRANK_CACHE": str(folder / "cache"),
+        }
 
         def python(*arguments: object) -> str:
             command = [sys.executable, *map(str, arguments)]

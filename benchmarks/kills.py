@@ -14,7 +14,13 @@ KILLS = 20
 
 
 def main() -> None:
-    command = ["benchmark", sys.argv[1], "--workspace", str(WORKSPACE), *(f"--strategies={s}" for s in sys.argv[2:])]
+    command = [
+        "benchmark",
+        sys.argv[1],
+        "--workspace",
+        str(WORKSPACE),
+        *(f"--strategies={s}" for s in sys.argv[2:]),
+    ]
 
     def finish(label: str, *options: str) -> tuple[str, float]:
         run = reelrank(*command, *options)
@@ -30,7 +36,13 @@ def main() -> None:
     while landed < KILLS:
         full = [sys.executable, "-m", "reelrank", *command]
         try:  # On a timeout, `run` sends SIGKILL.
-            subprocess.run(full, env=ENVIRONMENT, capture_output=True, check=True, timeout=moments.uniform(0, seconds / 4))
+            subprocess.run(
+                full,
+                env=ENVIRONMENT,
+                capture_output=True,
+                check=True,
+                timeout=moments.uniform(0, seconds / 4),
+            )
             digests.append(finish(f"after {landed} kills")[0])
         except subprocess.TimeoutExpired:
             landed += 1

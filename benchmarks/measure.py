@@ -13,7 +13,9 @@ from dataclasses import dataclass
 import psutil
 
 # These force an old BLAS kernel on some machines, which would slow every contender.
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+ENVIRONMENT = {
+    name: value for name, value in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+}
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ def reelrank(*arguments: object) -> Measured:
 
 
 def print_row(cells: Sequence[object], header: bool = False) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |" + ("\n" + "| --- " * len(cells) + "|") * header, flush=True)
+    print(
+        "| " + " | ".join(map(str, cells)) + " |" + ("\n" + "| --- " * len(cells) + "|") * header, flush=True
+    )
 
 
 def _sample(pid: int, done: threading.Event, samples: list[int]) -> None:

@@ -12,7 +12,11 @@ from measure import Measured, measure, print_row, reelrank
 HERE = Path(__file__).resolve().parent
 WORK = HERE / ".work"
 CLASSIC = "S1,S2,S3,S4,S5,S6,S7"
-SYNTHETIC_SIZES = {"100k": (600, 9000, 10**5), "1M": (6000, 4000, 10**6), "32M": (200_000, 85_000, 32 * 10**6)}
+SYNTHETIC_SIZES = {
+    "100k": (600, 9000, 10**5),
+    "1M": (6000, 4000, 10**6),
+    "32M": (200_000, 85_000, 32 * 10**6),
+}
 PEERS = {
     "RecTools: popularity and item-kNN": ("rectools", "run_rectools.py"),
     "RecTools: those, then two-stage": ("rectools", "run_rectools.py", "--two-stage"),
@@ -50,7 +54,9 @@ def time_commands(data: Path, quiet: bool = False) -> None:
     def run(label: str | None, *arguments: object, fresh: bool = False, repeats: int = 1) -> Measured:
         if fresh:
             shutil.rmtree(workspace, ignore_errors=True)
-        runs = sorted((reelrank(*arguments, "--workspace", workspace) for _ in range(repeats)), key=lambda m: m.seconds)
+        runs = sorted(
+            (reelrank(*arguments, "--workspace", workspace) for _ in range(repeats)), key=lambda m: m.seconds
+        )
         middle = runs[repeats // 2]
         if label and not quiet:
             print_row([label, f"{middle.seconds:.2f}", f"{max(one.peak_mb for one in runs):.0f}"])
@@ -63,7 +69,9 @@ def time_commands(data: Path, quiet: bool = False) -> None:
     run("`top`, from the CSV", "top", data, fresh=True)
     run("`popularity,item_cf`", "benchmark", data, "--strategies", "S1,S3", fresh=True)
     if not quiet:
-        print_row(["its neighbour step", value("select seconds from steps where step = 'movie_neighbours'"), ""])
+        print_row(
+            ["its neighbour step", value("select seconds from steps where step = 'movie_neighbours'"), ""]
+        )
     run("S1–S7, `--memory 1GB`", "benchmark", data, "--strategies", CLASSIC, "--memory", "1GB", fresh=True)
     run("`flagship`", "benchmark", data, "--strategies", "flagship", fresh=True)
     run("the default benchmark", "benchmark", data, fresh=True)
@@ -78,7 +86,9 @@ def time_commands(data: Path, quiet: bool = False) -> None:
 
     user = value("select min(user_id) from user_stats where rating_count >= 150")
     title = value("select arg_max(title, rating_count) from movies join movie_totals using (movie_id)")
-    mine = f"select title, rating, rated_at from ratings join movies using (movie_id) where user_id = '{user}'"
+    mine = (
+        f"select title, rating, rated_at from ratings join movies using (movie_id) where user_id = '{user}'"
+    )
     run(None, "sql", mine, "--output", out / "mine.csv")
     run("`recommend`, first time", "recommend", "--like-movie", title)
     run("`recommend --user`", "recommend", "--user", user, repeats=5)
@@ -88,7 +98,13 @@ def time_commands(data: Path, quiet: bool = False) -> None:
     run("`similar`", "similar", title, repeats=5)
     everyone = run("`recommend --all-users`", "recommend", "--all-users", "--output", out / "all.parquet")
     if not quiet:
-        print_row(["its users a second", f"{int(str(value('select count(*) from user_folds'))) / everyone.seconds:.0f}", ""])
+        print_row(
+            [
+                "its users a second",
+                f"{int(str(value('select count(*) from user_folds'))) / everyone.seconds:.0f}",
+                "",
+            ]
+        )
         for label, seconds in time_api(workspace, str(title)).items():
             print_row([label, f"{seconds:.4f}", ""])
 

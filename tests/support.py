@@ -13,7 +13,9 @@ LISTS = "select strategy, user_id, rank, movie_id, score from recommendations or
 
 
 def cli(*arguments, stdin=None):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], input=stdin, catch_exceptions=False)
+    return CliRunner().invoke(
+        main, [str(argument) for argument in arguments], input=stdin, catch_exceptions=False
+    )
 
 
 def cli_rows(*arguments):

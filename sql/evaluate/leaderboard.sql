@@ -20,7 +20,7 @@ select
     means.k,
     means.cohort,
     means.users,
-    means."precision",
+    means.precision,
     means.recall,
     means.f1,
     means.ndcg,

@@ -14,5 +14,5 @@ select
     count(*) filter (where outcome = 'not_eval') as other_users,
     count(*) filter (where outcome = 'kept' and movie_id is null) as unknown_movies,
     (select count(*) from eval_users) - (select count(*) from list_sizes) as missing_users,
-    (select count(*) from list_sizes where list_sizes.list_size < list_max(getvariable('k'))) as short_lists
+    (select count(*) filter (where list_sizes.list_size < list_max(getvariable('k'))) from list_sizes) as short_lists
 from outside_entries

@@ -35,12 +35,12 @@ select
     user_id,
     eval_users.is_warm,
     coalesce(found.hit_count, 0) as hits,
-    hits / k as "precision",
+    hits / k as precision,
     hits / eval_users.truth_size as recall,
     2 * hits / (k + eval_users.truth_size) as f1,
     coalesce(found.gain, 0) / ideal.gain as ndcg,
     (hits > 0)::double as hit_rate,
-    ("precision" + recall + ndcg + hit_rate) / 4 as composite
+    (precision + recall + ndcg + hit_rate) / 4 as composite
 from eval_users
 cross join lengths
 cross join strategies

@@ -23,7 +23,7 @@ best as (
         arg_min(damping, (rmse, damping)) as damping,
         min(rmse) as rmse
     from damping_errors
-    where damping_errors.rmse is not null
+    where rmse is not null
 )
 
 select

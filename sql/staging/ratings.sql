@@ -5,9 +5,9 @@ with latest as (
     select
         user_id,
         movie_id,
-        arg_max(rating, (rated_at, rating)) as rating,
-        max(rated_at) as rated_at
-    from raw_ratings
+        arg_max(raw.rating, (raw.rated_at, raw.rating)) as rating,
+        max(raw.rated_at) as rated_at
+    from raw_ratings as raw
     semi join repeated_ratings using (user_id, movie_id)
     group by user_id, movie_id
 )
@@ -15,9 +15,9 @@ with latest as (
 select
     user_id,
     movie_id,
-    rating,
-    rated_at
-from raw_ratings
+    raw.rating,
+    raw.rated_at
+from raw_ratings as raw
 anti join repeated_ratings using (user_id, movie_id)
 union all
 select

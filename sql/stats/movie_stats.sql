@@ -34,7 +34,7 @@ tag_counts as (
 
 select
     movie_id,
-    (row_number() over (order by totals.likes desc nulls last, movie_id) - 1)::integer as movie_index,
+    (row_number() over (order by totals.likes desc nulls last, movie_id asc) - 1)::integer as movie_index,
     coalesce(totals.ratings, 0) as rating_count,
     ln(1 + rating_count) as log_count,
     totals.rating_sum / totals.ratings as mean_rating,

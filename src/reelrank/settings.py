@@ -132,7 +132,7 @@ def _checked(
     if kind is float and type(value) is int:
         value = float(value)
     if kind in (int, float):
-        if not isinstance(value, kind) or isinstance(value, bool) or not low <= value <= high:  # type: ignore[operator]
+        if not isinstance(value, kind) or isinstance(value, bool) or not low <= value <= high:
             noun = "a whole number" if kind is int else "a number"
             raise ReelrankError(f"{name} must be {noun} from {low:,} to {high:,}, not {value!r}.")
     elif not isinstance(value, kind) or (choices and value not in choices):

@@ -35,7 +35,7 @@ class SqlFile:
     def reads(self) -> list[str]:
         """Names that follow `from` or `join`, less the query's own CTEs and table functions."""
         code = re.sub(r"--.*", "", self.text)
-        own = set(re.findall(r"(\w+) as (?:(?:not )?materialized )?\(", code))
+        own = set(re.findall(r"(\w+)(?: \([\w, ]+\))? as (?:(?:not )?materialized )?\(", code))
         named = re.findall(r"(?<!distinct )\b(?:from|join)\s+([a-z_]\w*)\b(?![(.])", code)
         return sorted(set(named) - own)
 

@@ -11,7 +11,9 @@ from reelrank.listings import BUILT_IN
 
 def test_the_printed_leaderboard(demo_copy, demo_data, tmp_path):
     result = cli("benchmark", demo_data, "--workspace", demo_copy.path, "--config", quick_config(tmp_path))
-    best = demo_copy.sql("from leaderboard where cohort = 'warm' and k = 10 order by ndcg desc").row(0, named=True)
+    best = demo_copy.sql("from leaderboard where cohort = 'warm' and k = 10 order by ndcg desc").row(
+        0, named=True
+    )
     assert re.search(rf"Winner: (S\d )?{best['strategy']}, with NDCG@10 {best['ndcg']:.4f}", result.stdout)
     assert all(re.search(rf"{item.label or ''} +{name} ", result.stdout) for name, item in BUILT_IN.items())
     assert "SYNTHETIC" in result.stdout and "A like is a rating of 4 or more" in result.stderr
@@ -21,8 +23,13 @@ def test_stored_settings_repeat_a_run(demo_data, tmp_path):
     options = ["--strategies", "s1, item-cf", "--k", 3, "--like", 4.5, "--seed", 7, "--split", "global-time"]
     first = cli_rows("benchmark", demo_data, "--workspace", tmp_path / "a", *options)
     cli("settings", "--workspace", tmp_path / "a", "--output", tmp_path / "run.toml")
-    assert first == cli_rows("benchmark", demo_data, "--workspace", tmp_path / "b", "--config", tmp_path / "run.toml")
-    assert {(row["strategy"], row["k"], row["data"]) for row in first} == {("popularity", 3, "synthetic"), ("item_cf", 3, "synthetic")}
+    assert first == cli_rows(
+        "benchmark", demo_data, "--workspace", tmp_path / "b", "--config", tmp_path / "run.toml"
+    )
+    assert {(row["strategy"], row["k"], row["data"]) for row in first} == {
+        ("popularity", 3, "synthetic"),
+        ("item_cf", 3, "synthetic"),
+    }
 
 
 @pytest.mark.parametrize(
@@ -46,7 +53,11 @@ def test_bad_options_are_named(demo_data, tmp_path, options, message):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [(None, "ratings.csv"), ("", "empty"), ("userId,movieId,rating,timestamp\n1,2,3,4\n1,3,good,5\n", "line 3")],
+    [
+        (None, "ratings.csv"),
+        ("", "empty"),
+        ("userId,movieId,rating,timestamp\n1,2,3,4\n1,3,good,5\n", "line 3"),
+    ],
 )
 def test_bad_files_are_named(tmp_path, text, message):
     if text is not None:
@@ -71,7 +82,10 @@ def test_genre_strategies_step_aside_without_a_movies_file(demo_data, tmp_path):
 def test_top_filters_and_never_displaces_a_benchmark(demo_copy, tmp_path):
     rows = [(1, 1, 5.0, 1), (1, 2, 4.0, 2), (2, 2, 5.0, 1), (3, 2, 4.5, 1), (2, 3, 1.5, 2)]
     other = write_data(tmp_path / "other", ratings=ratings_frame(rows))
-    ranked = {damping: cli_rows("top", other, "--damping", damping, "--workspace", demo_copy.path) for damping in (0, 9)}
+    ranked = {
+        damping: cli_rows("top", other, "--damping", damping, "--workspace", demo_copy.path)
+        for damping in (0, 9)
+    }
     assert [(row["movie_id"], row["score"]) for row in ranked[0]] == [(1, 5), (2, 4.5), (3, 1.5)]
     assert [(row["movie_id"], row["score"]) for row in ranked[9]] == [(2, 4.125), (1, 4.1), (3, 3.75)]
     assert len(demo_copy.leaderboard()) > 0
@@ -86,4 +100,7 @@ def test_help_version_and_completion_load_no_numerical_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
     assert re.fullmatch(r"reelrank, version \d+\.\d+\.\d+\n", cli("--version").stdout)
     completing = {"_REELRANK_COMPLETE": "bash_complete", "COMP_WORDS": "reelrank rec", "COMP_CWORD": "1"}
-    assert subprocess.check_output([sys.executable, "-m", "reelrank"], env=completing, text=True) == "plain,recommend\n"
+    assert (
+        subprocess.check_output([sys.executable, "-m", "reelrank"], env=completing, text=True)
+        == "plain,recommend\n"
+    )

@@ -14,7 +14,9 @@ def small(small_movielens, tmp_path_factory):
 
 
 def test_split_of_ml_latest_small(small):
-    counts = "select (select count(*) from train), (select count(*) from test), count(distinct user_id) from truth"
+    counts = (
+        "select (select count(*) from train), (select count(*) from test), count(distinct user_id) from truth"
+    )
     assert small.sql(counts).row(0) == (90_153, 10_683, 573)
     assert small.sql("select avg(rating) from train").item() == pytest.approx(3.505380, abs=5e-7)
     assert small.sql("select avg(rating) from ratings").item() == pytest.approx(3.501557, abs=5e-7)
@@ -24,7 +26,10 @@ def test_split_of_ml_latest_small(small):
 
 @pytest.mark.parametrize(
     ("damping", "expected"),
-    [(1, [(6460, 4.6669), (177593, 4.6113), (99, 4.5005)]), (5, [(318, 4.4146), (1104, 4.2803), (177593, 4.2698)])],
+    [
+        (1, [(6460, 4.6669), (177593, 4.6113), (99, 4.5005)]),
+        (5, [(318, 4.4146), (1104, 4.2803), (177593, 4.2698)]),
+    ],
 )
 def test_top_of_ml_latest_small(small, damping, expected):
     rows = cli_rows("top", "--damping", damping, "-n", 3, "--workspace", small.path)
@@ -32,7 +37,9 @@ def test_top_of_ml_latest_small(small, damping, expected):
 
 
 def test_damping_chosen_on_ml_latest_small(small):
-    assert "λ = 2.5, which has the lowest held-out RMSE (0.9992)" in cli("top", "--workspace", small.path).stderr
+    assert (
+        "λ = 2.5, which has the lowest held-out RMSE (0.9992)" in cli("top", "--workspace", small.path).stderr
+    )
     # The figure of 1.0334 that is quoted for λ = 50 has μ rounded to 3.5; this query shows both.
     row_by_row = """
         select sqrt(avg((rating - (coalesce(total, 0) + 50 * {}) / (coalesce(n, 0) + 50)) ** 2)) from test
@@ -44,7 +51,13 @@ def test_damping_chosen_on_ml_latest_small(small):
 
 @pytest.mark.parametrize(
     ("total", "count", "damping", "expected"),
-    [(10, 2, 1, 4.509), (49.5, 11, 1, 4.419), (49.5, 11, 2, 4.350), (49.5, 11, 3, 4.291), (281_788, 63_366, 1, 4.447)],
+    [
+        (10, 2, 1, 4.509),
+        (49.5, 11, 1, 4.419),
+        (49.5, 11, 2, 4.350),
+        (49.5, 11, 3, 4.291),
+        (281_788, 63_366, 1, 4.447),
+    ],
 )
 def test_damped_means_published_for_ml_20m(total, count, damping, expected):
     everything = 20_000_263
@@ -52,7 +65,9 @@ def test_damped_means_published_for_ml_20m(total, count, damping, expected):
         con.execute("create table movie_totals (movie_id int, rating_sum double, rating_count bigint)")
         rest = [3.525529 * everything - total, everything - count]  # makes μ that of ML-20M
         con.execute("insert into movie_totals values (1, ?, ?), (2, ?, ?)", [total, count, *rest])
-        con.execute("create table movies as select movie_id, '' title, 0 as year, '' genres from movie_totals")
+        con.execute(
+            "create table movies as select movie_id, '' title, 0 as year, '' genres from movie_totals"
+        )
         con.execute(f"set variable damping = {damping}")
         [(score,)] = con.sql(sql_files()["top_movies"].text).filter("movie_id = 1").select("score").fetchall()
     assert score == pytest.approx(expected, abs=5e-4)

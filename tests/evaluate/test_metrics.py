@@ -12,21 +12,34 @@ def test_trec_eval_reads_the_export_and_agrees(demo, tmp_path, strategy):
     demo.export(tmp_path)
     with (tmp_path / "truth.qrels").open() as truth, (tmp_path / f"{strategy}.run").open() as run:
         measures = {"P.5,10", "recall.5,10", "ndcg_cut.5,10", "success.5,10"}
-        theirs = pytrec_eval.RelevanceEvaluator(pytrec_eval.parse_qrel(truth), measures).evaluate(pytrec_eval.parse_run(run))
+        theirs = pytrec_eval.RelevanceEvaluator(pytrec_eval.parse_qrel(truth), measures).evaluate(
+            pytrec_eval.parse_run(run)
+        )
     for row in demo.leaderboard().filter(strategy=strategy, cohort="all").to_dicts():
         names = {"precision": "P", "recall": "recall", "ndcg": "ndcg_cut", "hit_rate": "success"}
-        values = {ours: np.array([user[f"{name}_{row['k']}"] for user in theirs.values()]) for ours, name in names.items()}
+        values = {
+            ours: np.array([user[f"{name}_{row['k']}"] for user in theirs.values()])
+            for ours, name in names.items()
+        }
         assert row["users"] == len(theirs) and row["ndcg"] > 0
-        assert {name: row[name] for name in names} == pytest.approx({name: v.mean() for name, v in values.items()})
+        assert {name: row[name] for name in names} == pytest.approx(
+            {name: v.mean() for name, v in values.items()}
+        )
         assert row["composite"] == pytest.approx(np.mean(list(values.values())))
         precision, recall = values["precision"], values["recall"]
-        assert row["f1"] == pytest.approx(np.mean(2 * precision * recall / np.maximum(precision + recall, 1e-12)))
+        assert row["f1"] == pytest.approx(
+            np.mean(2 * precision * recall / np.maximum(precision + recall, 1e-12))
+        )
         assert row["ndcg_high"] - row["ndcg"] == pytest.approx(1.96 * stats.sem(values["ndcg"]))
 
 
 def test_paired_intervals_agree_with_scipy(demo):
-    row = demo.sql("from comparisons where strategy = 'popularity' and k = 10 and cohort = 'warm'").row(0, named=True)
-    ndcg = demo.sql("from user_metrics where k = 10 and is_warm").pivot("strategy", index="user_id", values="ndcg")
+    row = demo.sql("from comparisons where strategy = 'popularity' and k = 10 and cohort = 'warm'").row(
+        0, named=True
+    )
+    ndcg = demo.sql("from user_metrics where k = 10 and is_warm").pivot(
+        "strategy", index="user_id", values="ndcg"
+    )
     assert row["winner"] == ndcg.drop("user_id").mean().unpivot().sort("value")["variable"][-1]
     gaps = (ndcg[row["winner"]] - ndcg["popularity"]).to_numpy()
     low, high = stats.bootstrap([gaps], np.mean, method="percentile", rng=0).confidence_interval
@@ -41,14 +54,18 @@ def test_pool_recall(demo):
     found = pool.join(demo.sql("from truth"), on=["user_id", "movie_id"])
     ours = {row["retriever"]: row for row in demo.sql("from pool_recall where pool = 'classic'").to_dicts()}
     assert ours["all"]["recall"] == pytest.approx((1 / found["truth_size"]).sum() / len(warm))
-    assert ours["genre"]["recall"] == pytest.approx((1 / found.drop_nulls("genre_rank")["truth_size"]).sum() / len(warm))
+    assert ours["genre"]["recall"] == pytest.approx(
+        (1 / found.drop_nulls("genre_rank")["truth_size"]).sum() / len(warm)
+    )
     alone = pool.filter(pl.col("genre_rank").is_null() & pl.col("recent_genre_rank").is_null())
     assert ours["item_cf"]["unique_share"] == pytest.approx(len(alone) / len(pool))
 
 
 def test_coverage_novelty_and_activity(demo):
     counts = demo.sql("from train").group_by("movie_id").len()
-    listed = demo.sql("from recommendations where strategy = 'item_cf' and rank <= 5").join(counts, on="movie_id")
+    listed = demo.sql("from recommendations where strategy = 'item_cf' and rank <= 5").join(
+        counts, on="movie_id"
+    )
     users = demo.sql("select count(distinct user_id) from train").item()
     row = demo.sql("from beyond_accuracy where strategy = 'item_cf' and k = 5").row(0, named=True)
     assert row["coverage"] == pytest.approx(listed["movie_id"].n_unique() / len(counts))

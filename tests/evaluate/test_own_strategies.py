@@ -25,14 +25,18 @@ class Likes(reelrank.Model):
 
 def warm_lists(run, strategy):
     rows = "recommendations semi join (from eval_users where is_warm) using (user_id)"
-    return run.sql(f"select user_id, rank, movie_id from {rows} where strategy = '{strategy}' order by all").rows()
+    return run.sql(
+        f"select user_id, rank, movie_id from {rows} where strategy = '{strategy}' order by all"
+    ).rows()
 
 
 def test_own_versions_of_built_in_strategies_give_the_same_lists(demo_copy, demo_data, tmp_path):
     (tmp_path / "Most liked.sql").write_text(LIKES)
     (tmp_path / "knn.sql").write_text(ITEM_CF + ";")
     strategies = ["S1", "S3", tmp_path / "Most liked.sql", tmp_path / "knn.sql"]
-    run = reelrank.benchmark(demo_data, workspace=demo_copy.path, strategies=strategies, models=[Likes()], **QUICK)
+    run = reelrank.benchmark(
+        demo_data, workspace=demo_copy.path, strategies=strategies, models=[Likes()], **QUICK
+    )
     assert warm_lists(run, "most_liked") == warm_lists(run, "likes") == warm_lists(run, "popularity") != []
     assert warm_lists(run, "knn") == warm_lists(run, "item_cf")
 
@@ -48,12 +52,17 @@ def test_own_versions_of_built_in_strategies_give_the_same_lists(demo_copy, demo
 )
 def test_sql_strategies_see_no_held_out_table(demo_copy, demo_data, tmp_path, query, message):
     (tmp_path / "mine.sql").write_text(query)
-    assert message in refusal("benchmark", demo_data, "--workspace", demo_copy.path, "--strategies", tmp_path / "mine.sql")
+    assert message in refusal(
+        "benchmark", demo_data, "--workspace", demo_copy.path, "--strategies", tmp_path / "mine.sql"
+    )
 
 
 def test_evaluate_drops_and_reports_what_the_protocol_says(demo_copy, tmp_path):
     user, truth_size = demo_copy.sql("select user_id, truth_size from eval_users where is_warm").row(0)
-    seen, hit = (demo_copy.sql(f"select min(movie_id) from {t} where user_id = {user}").item() for t in ("train", "truth"))
+    seen, hit = (
+        demo_copy.sql(f"select min(movie_id) from {t} where user_id = {user}").item()
+        for t in ("train", "truth")
+    )
     stranger = demo_copy.sql("select min(user_id) from user_folds where fold = 'fit'").item()
     rows = [(user, seen, 9.0), (user, 10**9, 8.0), (user, hit, 7.0), (user, hit, 6.0), (stranger, hit, 5.0)]
     pl.DataFrame(rows[::-1], ["user", "item", "score"], orient="row").write_csv(tmp_path / "mine.csv")
@@ -68,7 +77,12 @@ def test_evaluate_drops_and_reports_what_the_protocol_says(demo_copy, tmp_path):
 
 def test_outside_lists_last_as_long_as_the_split(demo_copy, demo_data, tmp_path):
     demo_copy.export(tmp_path / "out")
-    assert cli("evaluate", tmp_path / "out/item_cf.run", "--name", "again", "--workspace", demo_copy.path).exit_code == 0
+    assert (
+        cli(
+            "evaluate", tmp_path / "out/item_cf.run", "--name", "again", "--workspace", demo_copy.path
+        ).exit_code
+        == 0
+    )
     assert warm_lists(demo_copy, "again") == warm_lists(demo_copy, "item_cf")
     for settings, expected in [(QUICK, {"popularity", "again"}), (QUICK | {"seed": 1}, {"popularity"})]:
         run = reelrank.benchmark(demo_data, workspace=demo_copy.path, strategies="S1", **settings)

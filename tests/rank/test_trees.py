@@ -15,7 +15,9 @@ from reelrank.rank.lessons import Examples
 def their_margins(folder, rows):
     if (folder / "lightgbm.txt").exists():
         booster = lightgbm.Booster(model_file=folder / "lightgbm.txt")
-        return booster.predict(rows.select(booster.feature_name()).to_numpy().astype(np.float32), raw_score=True)
+        return booster.predict(
+            rows.select(booster.feature_name()).to_numpy().astype(np.float32), raw_score=True
+        )
     booster = xgboost.Booster(model_file=folder / "xgboost.json")
     values = rows.select(booster.feature_names).to_numpy().astype(np.float32)
     return booster.inplace_predict(values, predict_type="margin", validate_features=False)
@@ -23,15 +25,26 @@ def their_margins(folder, rows):
 
 @pytest.mark.parametrize(
     ("strategy", "table"),
-    [("lightgbm", "features"), ("ensemble_xgboost", "features"), ("ensemble_lightgbm", "features"), ("flagship", "flagship_features")],
+    [
+        ("lightgbm", "features"),
+        ("ensemble_xgboost", "features"),
+        ("ensemble_lightgbm", "features"),
+        ("flagship", "flagship_features"),
+    ],
 )
 def test_stored_lists_are_the_librarys_best_of_the_stored_features(demo, strategy, table):
     rows = demo.sql(f"from {table} semi join (from eval_users where is_warm) using (user_id)")
     assert rows.null_count().sum_horizontal().item() == 0
-    rows = rows.with_columns(theirs=1 / (1 + np.exp(-their_margins(demo.path / "models" / f"{strategy}_model", rows))))
-    ours = demo.sql(f"from recommendations where strategy = '{strategy}'").join(rows, on=["user_id", "movie_id"])
+    rows = rows.with_columns(
+        theirs=1 / (1 + np.exp(-their_margins(demo.path / "models" / f"{strategy}_model", rows)))
+    )
+    ours = demo.sql(f"from recommendations where strategy = '{strategy}'").join(
+        rows, on=["user_id", "movie_id"]
+    )
     assert ours["score"].to_numpy() == pytest.approx(ours["theirs"].to_numpy(), abs=1e-5)
-    assert ours["score"].sum() == pytest.approx(rows.group_by("user_id").agg(pl.col("theirs").top_k(10).sum())["theirs"].sum())
+    assert ours["score"].sum() == pytest.approx(
+        rows.group_by("user_id").agg(pl.col("theirs").top_k(10).sum())["theirs"].sum()
+    )
 
 
 def test_feature_counts():
@@ -41,7 +54,12 @@ def test_feature_counts():
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
 def test_large_trees_and_values_on_a_threshold(tmp_path, library):
     random, names = np.random.default_rng(0), ["wide", "whole", "tiny", "flat"]
-    columns = [random.normal(size=9000) * 1e4, random.integers(-3, 9, 9000), random.normal(size=9000) * 1e-6, np.ones(9000)]
+    columns = [
+        random.normal(size=9000) * 1e4,
+        random.integers(-3, 9, 9000),
+        random.normal(size=9000) * 1e-6,
+        np.ones(9000),
+    ]
     rows = pl.DataFrame(columns, names).cast(pl.Float32)
     label = np.sin(columns[0] / 1e3) + columns[1] / 5 + columns[2] * 1e6 + random.normal(size=9000) > 0.5
     examples, labelled = Examples(names), rows.with_columns(label=label, row=0)

@@ -27,7 +27,9 @@ def test_an_id_a_file_and_the_batch_export_agree(served, own_ratings, tmp_path, 
     by_id = served.recommend(user=USER, strategy=strategy)
     assert len(by_id) == 10 and not set(by_id["movie_id"]) & set(own_ratings["movieId"])
     assert by_id["reason"].str.len_chars().min() > 5 and by_id["reason"].null_count() == 0
-    assert_frame_equal(by_id, served.recommend(ratings=tmp_path / "mine.csv", strategy=strategy), check_exact=True)
+    assert_frame_equal(
+        by_id, served.recommend(ratings=tmp_path / "mine.csv", strategy=strategy), check_exact=True
+    )
     assert served.recommend_all(tmp_path / "all.parquet", strategy=strategy) == 300
     everyone = pl.read_parquet(tmp_path / "all.parquet")
     assert_frame_equal(by_id, everyone.filter(user_id=USER).drop("user_id", "data"), check_exact=True)
@@ -35,7 +37,9 @@ def test_an_id_a_file_and_the_batch_export_agree(served, own_ratings, tmp_path, 
 
 @pytest.mark.parametrize("strategy", ["flagship", "item_cf", "ensemble_lightgbm"])
 def test_filters_still_give_a_full_list(served, own_ratings, strategy):
-    rated = served.sql("from movies semi join movie_totals using (movie_id) where genres like '%Comedy%' and year < 2005")
+    rated = served.sql(
+        "from movies semi join movie_totals using (movie_id) where genres like '%Comedy%' and year < 2005"
+    )
     unseen = set(rated["movie_id"]) - set(own_ratings["movieId"])
     movies = served.recommend(user=USER, strategy=strategy, genre="comedy", year="-2004", n=999)
     assert len(unseen) > 10 and sorted(movies["movie_id"]) == sorted(unseen)
@@ -44,10 +48,14 @@ def test_filters_still_give_a_full_list(served, own_ratings, strategy):
 def test_item_cf_names_the_like_that_adds_most(served):
     for movie, reason in served.recommend(user=USER, strategy="item_cf")["movie_id", "reason"].rows():
         sources = served.sql(
-            "select title, similarity from ratings join all_movie_neighbours using (movie_id) join movies using (movie_id) "
+            "select title, similarity from ratings join all_movie_neighbours using (movie_id) "
+            "join movies using (movie_id) "
             f"where user_id = {USER} and rating >= 4 and neighbour_id = {movie}"
         )
-        assert reason.removeprefix("because you liked ") in sources.filter(pl.col("similarity") == pl.max("similarity"))["title"]
+        assert (
+            reason.removeprefix("because you liked ")
+            in sources.filter(pl.col("similarity") == pl.max("similarity"))["title"]
+        )
 
 
 @pytest.mark.parametrize("times", [pl.col("timestamp") + 10**9, pl.lit(2 * 10**9), pl.lit(None)])
@@ -58,12 +66,18 @@ def test_late_equal_or_missing_dates_still_give_a_personal_list(served, own_rati
 
 
 def test_titles_on_the_command_line(served):
-    liked = served.sql("select movie_id, title from movies join movie_totals using (movie_id) order by rating_count desc limit 3")
-    rows = cli_rows("recommend", "--like-movie", *liked["title"].str.to_lowercase(), "-n", 30, "--workspace", served.path)
+    liked = served.sql(
+        "select movie_id, title from movies join movie_totals using (movie_id) order by rating_count desc limit 3"
+    )
+    rows = cli_rows(
+        "recommend", "--like-movie", *liked["title"].str.to_lowercase(), "-n", 30, "--workspace", served.path
+    )
     assert len(rows) == 30 and not {row["movie_id"] for row in rows} & set(liked["movie_id"])
 
     similar = cli_rows("similar", liked["title"][0], "--workspace", served.path)
-    nearest = served.sql(f"from all_movie_neighbours where movie_id = {liked['movie_id'][0]} order by similarity desc limit 10")
+    nearest = served.sql(
+        f"from all_movie_neighbours where movie_id = {liked['movie_id'][0]} order by similarity desc limit 10"
+    )
     assert [row["score"] for row in similar] == nearest["similarity"].to_list()
 
 
@@ -71,7 +85,11 @@ def test_unmatched_rows_are_listed(served, tmp_path):
     title = served.sql("select min(title) from movies").item()
     pl.DataFrame({"Title": [title, "No Such Film"], "Rating": [5, 4]}).write_csv(tmp_path / "mine.csv")
     result = cli("recommend", "--ratings", tmp_path / "mine.csv", "--workspace", served.path)
-    assert result.exit_code == 0 and "left out 1 rows" in result.stderr and "line 3: No Such Film" in result.stderr
+    assert (
+        result.exit_code == 0
+        and "left out 1 rows" in result.stderr
+        and "line 3: No Such Film" in result.stderr
+    )
 
 
 @pytest.mark.parametrize(

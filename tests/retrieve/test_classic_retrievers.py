@@ -20,11 +20,19 @@ def unit_rows(matrix):
 @pytest.fixture(scope="module")
 def ratings(demo):
     train = demo.sql("select user_id, movie_id, rating from train")
-    return dense(train, "user_id", "movie_id", (train["user_id"].max() + 1, demo.sql("select max(movie_id) from movies").item() + 1))
+    return dense(
+        train,
+        "user_id",
+        "movie_id",
+        (train["user_id"].max() + 1, demo.sql("select max(movie_id) from movies").item() + 1),
+    )
 
 
 def assert_best_scores(demo, strategy, scores, ratings):
-    lists = demo.sql(f"from recommendations semi join (from eval_users where is_warm) using (user_id) where strategy = '{strategy}' order by rank")
+    lists = demo.sql(
+        "from recommendations semi join (from eval_users where is_warm) using (user_id) "
+        f"where strategy = '{strategy}' order by rank"
+    )
     assert lists["user_id"].n_unique() > 30
     for (user,), mine in lists.group_by("user_id"):
         best = np.sort(scores[user][ratings.any(axis=0) & (ratings[user] == 0)])[::-1][:10]
@@ -39,7 +47,9 @@ def test_neighbours_match_a_dense_cosine(demo, ratings):
     ours = dense(demo.sql("from movie_neighbours"), "movie_id", "neighbour_id", cosines.shape)
     assert ours[ours > 0] == pytest.approx(cosines[ours > 0], abs=1e-6)
     assert np.sort(ours)[:, -50:] == pytest.approx(np.sort(cosines)[:, -50:], abs=1e-6)
-    assert (ours > 0).sum(axis=1).max() == 50 and demo.sql("select min(similarity) from movie_neighbours").item() > 0
+    assert (ours > 0).sum(axis=1).max() == 50 and demo.sql(
+        "select min(similarity) from movie_neighbours"
+    ).item() > 0
 
 
 def test_item_cf_sums_similarities(demo, ratings):
@@ -47,7 +57,9 @@ def test_item_cf_sums_similarities(demo, ratings):
     assert_best_scores(demo, "item_cf", (ratings >= 4) @ similar, ratings)
 
 
-@pytest.mark.parametrize(("strategy", "table"), [("genre", "user_genre_affinity"), ("recent_genre", "user_taste")])
+@pytest.mark.parametrize(
+    ("strategy", "table"), [("genre", "user_genre_affinity"), ("recent_genre", "user_taste")]
+)
 def test_genre_strategies_rank_by_cosine(demo, ratings, strategy, table):
     genres = pl.Enum(demo.sql("select distinct genre from movie_genres")["genre"])
     users, movies = (
@@ -67,5 +79,7 @@ def test_heaps_pick_what_a_sort_would(seed):
     scores = random.choice(np.float32([-np.inf, -2.5, -1e-30, -0.0, 0.0, 1e-30, 1, 3e38]), count)
     heaps = empty_heaps(1, n)
     best_of_pairs(np.zeros(count, np.int32), movies, scores, heaps)
-    expected = sorted(zip(movies.tolist(), scores.tolist(), strict=True), key=lambda pair: (-pair[1], pair[0]))
+    expected = sorted(
+        zip(movies.tolist(), scores.tolist(), strict=True), key=lambda pair: (-pair[1], pair[0])
+    )
     assert Lists.from_heaps(heaps).frame()["movie", "score"].rows() == expected[:n]

@@ -11,7 +11,13 @@ from reelrank.listings import BUILT_IN
 @pytest.fixture(scope="module")
 def awkward(demo, demo_data, tmp_path_factory):
     data, folder = read_data(demo_data), tmp_path_factory.mktemp("awkward")
-    users = dict(zip(("no likes", "seen most", "no history", "cold"), demo.sql("from eval_users")["user_id"], strict=False))
+    users = dict(
+        zip(
+            ("no likes", "seen most", "no history", "cold"),
+            demo.sql("from eval_users")["user_id"],
+            strict=False,
+        )
+    )
     movies, start = data["movies"]["movieId"].to_list(), int(data["ratings"]["timestamp"].median())
     rows = [(users["no likes"], movie, 1.0, start + i) for i, movie in enumerate(movies[:8])]
     rows += [(users["cold"], movie, 5.0, start + i) for i, movie in enumerate(movies[:3])]
@@ -34,7 +40,10 @@ def test_lists_are_full_unseen_and_in_order(awkward, strategy):
     scored = run.sql("from eval_users")["user_id"]
     assert set(users.values()) <= set(scored)
     for user in scored:
-        mine, unseen = lists.filter(user_id=user), set(train["movie_id"]) - set(train.filter(user_id=user)["movie_id"])
+        mine, unseen = (
+            lists.filter(user_id=user),
+            set(train["movie_id"]) - set(train.filter(user_id=user)["movie_id"]),
+        )
         assert mine["rank"].to_list() == list(range(1, min(10, len(unseen)) + 1))
         assert mine["movie_id"].is_unique().all() and set(mine["movie_id"]) <= unseen
         order = [(-score, -likes[movie], movie) for movie, score in mine["movie_id", "score"].rows()]
@@ -46,9 +55,19 @@ def test_who_falls_back_on_popularity(awkward):
     run, users = awkward
 
     def like_popularity(user):
-        lists = run.sql(f"select strategy, list(movie_id order by rank) from recommendations where user_id = {user} group by 1")
+        lists = run.sql(
+            f"select strategy, list(movie_id order by rank) from recommendations where user_id = {user} group by 1"
+        )
         by_strategy = dict(lists.rows())
-        return {BUILT_IN[name].label for name, movies in by_strategy.items() if movies == by_strategy["popularity"]} - {None}
+        return {
+            BUILT_IN[name].label
+            for name, movies in by_strategy.items()
+            if movies == by_strategy["popularity"]
+        } - {None}
 
-    assert like_popularity(users["no likes"]) == like_popularity(users["no history"]) == {f"S{i}" for i in range(1, 8)}
+    assert (
+        like_popularity(users["no likes"])
+        == like_popularity(users["no history"])
+        == {f"S{i}" for i in range(1, 8)}
+    )
     assert like_popularity(users["cold"]) == {"S1", "S6", "S7"}

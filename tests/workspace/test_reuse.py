@@ -59,8 +59,18 @@ def test_every_setting_is_recorded_by_something_it_affects(demo):
 
 
 def test_a_rerun_with_other_settings_equals_a_fresh_run(demo_copy, demo_data, tmp_path):
-    changed = QUICK | {"k": 7, "pool_size": 30, "half_life_days": 9, "neighbours": 11, "ease_movies": 90, "seed": 5}
-    reused, fresh = (reelrank.benchmark(demo_data, workspace=path, **changed) for path in (demo_copy.path, tmp_path / "new"))
+    changed = QUICK | {
+        "k": 7,
+        "pool_size": 30,
+        "half_life_days": 9,
+        "neighbours": 11,
+        "ease_movies": 90,
+        "seed": 5,
+    }
+    reused, fresh = (
+        reelrank.benchmark(demo_data, workspace=path, **changed)
+        for path in (demo_copy.path, tmp_path / "new")
+    )
     assert_frame_equal(reused.sql(LISTS), fresh.sql(LISTS), check_exact=True)
 
 
@@ -75,4 +85,6 @@ def test_a_failed_run_leaves_no_stale_table(demo_copy, demo_data):
 def test_a_deleted_table_is_made_again(demo, demo_copy, demo_data):
     shutil.rmtree(demo_copy.path / "tables" / "candidates")
     reelrank.benchmark(demo_data, workspace=demo_copy.path, **QUICK)
-    assert_frame_equal(demo.sql("from candidates order by all"), demo_copy.sql("from candidates order by all"))
+    assert_frame_equal(
+        demo.sql("from candidates order by all"), demo_copy.sql("from candidates order by all")
+    )

@@ -38,12 +38,33 @@ def classic_lists(workspace):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_runs_carry_on_after_kills_and_ctrl_c(demo, demo_data, tmp_path):
-    arguments = ["benchmark", demo_data, "--workspace", tmp_path / "w", "--config", quick_config(tmp_path), "--strategies", ",".join(CLASSIC)]
-    for moment, how in [(1, signal.SIGKILL), (4, signal.SIGKILL), (19, signal.SIGINT), (28, signal.SIGKILL), (21, signal.SIGKILL)]:
-        run = subprocess.run([sys.executable, "-c", DIES, str(moment), str(int(how)), *arguments], capture_output=True, text=True)
+    arguments = [
+        "benchmark",
+        demo_data,
+        "--workspace",
+        tmp_path / "w",
+        "--config",
+        quick_config(tmp_path),
+        "--strategies",
+        ",".join(CLASSIC),
+    ]
+    for moment, how in [
+        (1, signal.SIGKILL),
+        (4, signal.SIGKILL),
+        (19, signal.SIGINT),
+        (28, signal.SIGKILL),
+        (21, signal.SIGKILL),
+    ]:
+        run = subprocess.run(
+            [sys.executable, "-c", DIES, str(moment), str(int(how)), *arguments],
+            capture_output=True,
+            text=True,
+        )
         assert run.returncode != 0 and "Traceback" not in run.stderr
     assert cli(*arguments).exit_code == 0
-    assert_frame_equal(classic_lists(demo), classic_lists(reelrank.Workspace(tmp_path / "w")), check_exact=True)
+    assert_frame_equal(
+        classic_lists(demo), classic_lists(reelrank.Workspace(tmp_path / "w")), check_exact=True
+    )
 
 
 def test_a_full_disk_is_named_and_the_next_run_carries_on(demo, demo_data, tmp_path, monkeypatch):
@@ -60,8 +81,12 @@ def test_a_full_disk_is_named_and_the_next_run_carries_on(demo, demo_data, tmp_p
 def test_readers_work_beside_a_writer_and_a_second_writer_is_told(demo_copy, demo_data):
     with Store(demo_copy.path, Budget.parse("2GB", 1)) as writer:
         writer.lock()
-        assert cli_rows("sql", "select count(*) n from ratings", "--workspace", demo_copy.path) == [{"n": 15_000}]
-        assert "Another reelrank command is writing" in refusal("benchmark", demo_data, "--workspace", demo_copy.path)
+        assert cli_rows("sql", "select count(*) n from ratings", "--workspace", demo_copy.path) == [
+            {"n": 15_000}
+        ]
+        assert "Another reelrank command is writing" in refusal(
+            "benchmark", demo_data, "--workspace", demo_copy.path
+        )
 
 
 def test_an_open_reader_does_not_block_a_run(demo_copy, demo_data):
@@ -78,18 +103,27 @@ def test_a_moved_workspace_reads_its_own_files(demo_copy, tmp_path, monkeypatch)
         assert {row["table"]: row["rows"] for row in listed} == {
             name: con.table(name).shape[0] for (name,) in con.sql("show tables").fetchall()
         }
-    assert all(row["meaning"] for row in listed) and len(reelrank.Workspace(moved).recommend(user=1, strategy="S3")) == 10
+    assert (
+        all(row["meaning"] for row in listed)
+        and len(reelrank.Workspace(moved).recommend(user=1, strategy="S3")) == 10
+    )
 
 
 def test_other_peoples_files_are_left_alone(demo_copy, demo_data, tmp_path):
     (tmp_path / "mine").mkdir()
-    theirs = [tmp_path / "mine" / "thesis.txt", demo_copy.path / "notes.txt", demo_copy.path / "tables/truth/part-mine.parquet"]
+    theirs = [
+        tmp_path / "mine" / "thesis.txt",
+        demo_copy.path / "notes.txt",
+        demo_copy.path / "tables/truth/part-mine.parquet",
+    ]
     for path in theirs:
         path.write_text("precious")
     assert "thesis.txt" in refusal("benchmark", demo_data, "--workspace", tmp_path / "mine")
     assert "not as reelrank wrote it" in refusal("top", "--workspace", demo_copy.path, "--output", theirs[0])
     reelrank.benchmark(demo_data, workspace=demo_copy.path, strategies="S1", like=3)
-    assert [path.read_text() for path in theirs] == ["precious"] * 3 and len(list((tmp_path / "mine").iterdir())) == 1
+    assert [path.read_text() for path in theirs] == ["precious"] * 3 and len(
+        list((tmp_path / "mine").iterdir())
+    ) == 1
 
 
 def test_a_workspace_from_a_later_version_is_refused(demo_copy):

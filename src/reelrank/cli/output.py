@@ -72,7 +72,7 @@ def show_text(text: str, output: Path | None) -> None:
 def table(
     headers: Sequence[str], rows: Iterable[Sequence[Any]], wrap: int | None = None, places: int = 0
 ) -> str:
-    """Numbers go to the right, with `places` decimals or else up to four. `wrap` limits the width of the last column."""
+    """Numbers get `places` decimals, or else up to four. `wrap` limits the width of the last column."""
     from tabulate import tabulate
 
     rows = list(rows)

@@ -36,7 +36,7 @@ def build_results(scope: Scope, listings: Sequence[Listing]) -> None:
         if e.step == EVALUATE_STEP
     ]
     rows = {listing.name: (listing.label, listing.description) for listing in listings}
-    rows |= {name: (None, "lists made by another tool") for name in sorted(outside)}
+    rows |= dict.fromkeys(sorted(outside), (None, "lists made by another tool"))
     schema = dict.fromkeys(("strategy", "label", "description"), pl.String)
     strategies = pl.DataFrame([(name, *rest) for name, rest in rows.items()], schema, orient="row")
     lists = [lists_table(name) for name in rows]

@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 
-import polars as pl
-
 from reelrank.listings import Listing
 from reelrank.settings import Settings
 from reelrank.sources.locate import Source
-from reelrank.workspace.budget import MB
 from reelrank.workspace.store import Store
 
 

@@ -56,7 +56,7 @@ class Reranker(Strategy):
         typical = typical[np.searchsorted(typical["row"].to_numpy(), rows)]
         voices = self.features.voices
         swapped = [
-            chosen.with_columns(typical[names].cast(dict(chosen[names].schema))) for names in voices.values()
+            chosen.with_columns(typical[names].cast(chosen[names].schema)) for names in voices.values()
         ]
         margins = self.forest.margins(pl.concat(swapped), self.history.threads)
         loudest = margins.reshape(len(voices), -1).argmin(axis=0)

@@ -84,7 +84,7 @@ class Recommender:
         return self._strategies[listing.name]
 
     def _allowed(self, wanted: MovieFilter) -> Flags:
-        allowed = self._history.rated & to_array(wanted.passes(self._history.movies), np.bool_)
+        allowed: Flags = self._history.rated & to_array(wanted.passes(self._history.movies), np.bool_)
         if not allowed.any():
             raise ReelrankError("No rated movie passes these filters.")
         return allowed

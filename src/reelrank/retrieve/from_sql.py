@@ -17,9 +17,9 @@ from reelrank.workspace import runner
 
 # Nothing here holds a held-out rating, so a query cannot leak by accident.
 VISIBLE = (
-    "train train_tags movies movie_genres rating_scale movie_stats movie_neighbours "
-    "user_stats user_genre_affinity user_taste"
-).split()
+    *("train", "train_tags", "movies", "movie_genres", "rating_scale"),
+    *("movie_stats", "movie_neighbours", "user_stats", "user_genre_affinity", "user_taste"),
+)
 _ROWS_AT_ONCE = 500_000
 
 

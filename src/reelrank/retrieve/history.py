@@ -120,7 +120,7 @@ class History:
             "train", self.ratings_of(batch, pl.Series(np.arange(len(batch), dtype=np.int32))).to_arrow()
         )
         runner.set_variables(con, file, self.settings.as_dict())
-        return con.sql(file.text).pl().rename({"user_id": "row"})
+        return pl.DataFrame(con.sql(file.text).to_arrow_table()).rename({"user_id": "row"})
 
     def ratings_of(self, batch: Histories, user_ids: pl.Series) -> pl.DataFrame:
         """A batch in the shape of `train`."""

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from reelrank.sql_files import sql_files
+from reelrank.sql_files import SqlFile, sql_files
 from reelrank.workspace import runner
 from reelrank.workspace.store import Store
 
@@ -58,7 +58,7 @@ class Scope:
         file = sql_files().get(self.cutoff_file if name == "cutoffs" else name)
         scoped = file is not None and file.folder in ("split", "stats")
         stored = self.prefix + name if scoped else name
-        if stored in self.store or file is None:
+        if file is None or (stored in self.store and not self._is_outdated(file)):
             return stored
         bindings = {read: unions.get(read) or [self._source(read, file.folder)] for read in file.reads}
         after = [*after, self.table("user_ranges")] if file.by_users else after
@@ -69,6 +69,15 @@ class Scope:
         about = f"{self.note} {file.comment}".lstrip() if scoped else file.comment
         runner.build_table(self.store, stored, file, bindings, about, after, uses, **fixed)
         return stored
+
+    def _is_outdated(self, file: SqlFile) -> bool:
+        """Results stand until the next benchmark. No result rests on sql/explore/, so that follows an upgrade."""
+        if file.folder != "explore":
+            return False
+        for read in file.reads:
+            self.table(read)  # Renewing an input drops this table too.
+        entry = self.store.manifest.entries.get(file.name)
+        return entry is None or entry.facts[f"sql:{file.name}"] != file.digest
 
     def _source(self, name: str, folder: str) -> str:
         if folder == "split" and name in _UNCUT and self.parent:
