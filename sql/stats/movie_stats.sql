@@ -14,7 +14,9 @@ with totals as (
         sum(train.rating::decimal(18, 6)) as exact_sum,
         exact_sum::double as rating_sum,
         sum((train.rating * train.rating)::decimal(18, 6))::double as square_sum,
-        sum(if(train.rating >= rating_scale.like_threshold, train.rating, 0)::decimal(18, 6))::double as like_sum
+        sum(if(train.rating >= rating_scale.like_threshold, train.rating, 0)::decimal(18, 6))::double as like_sum,
+        min(train.rated_at) as first_rated_at,
+        max(train.rated_at) as last_rated_at
     from train
     cross join rating_scale
     group by train.movie_id
@@ -51,7 +53,9 @@ select
         (totals.rating_sum + getvariable('bayesian_damping') * overall.mu)
         / (totals.ratings + getvariable('bayesian_damping')),
         overall.mu
-    ) as bayesian_score
+    ) as bayesian_score,
+    totals.first_rated_at,
+    totals.last_rated_at
 from movies
 left join totals using (movie_id)
 left join tag_counts using (movie_id)

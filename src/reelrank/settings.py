@@ -14,6 +14,7 @@ from reelrank.sources.reading import Reading
 
 SPLITS = ("user-time", "global-time")
 DATE_ORDERS = ("day-first", "month-first")
+SIGNALS = ("network", "ease", "neighbours", "opinion", "transitions", "trending", "content", "activity")
 MAX_K = 1000
 
 
@@ -51,7 +52,13 @@ class Settings:
     bayesian_damping: float = _real(50.0, 0, 1e9)
     half_life_days: float = _real(365.0, 0.001, 1e9)
     neighbours: int = _whole(50, 1, 500)
+
+    # The flagship and its retrievers
     ease_movies: int = _whole(4000, 2, 40_000)
+    ease_ridge: float = _real(300.0, 1, 1e9)
+    network_steps: int = _whole(1400)
+    flagship_rounds: int = _whole(400)
+    left_out: str | None = _text(None, SIGNALS)
 
     # The classic rankers
     pool_size: int = _whole(200, 1, 2000)

@@ -6,6 +6,7 @@ and, unlike it, is safe when callers use threads too.
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,6 +17,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 def kernel(function: _Function) -> _Function:
     """Compile a function on first use and keep the result on disk."""
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def reordering_kernel(function: _Function) -> _Function:
+    """A kernel whose sums the compiler may regroup, which lets it use vector instructions on them."""
+    return cast(_Function, numba.njit(cache=True, nogil=True, fastmath={"reassoc"})(function))
 
 
 def inlined(function: _Function) -> _Function:
@@ -32,3 +38,11 @@ def in_threads(work: Callable[[int, int], object], count: int, threads: int, lea
     edges = [count * i // slices for i in range(slices + 1)]
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work, edges, edges[1:]))
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """BLAS rounds differently with each thread count. Import the library that will call it first."""
+    from threadpoolctl import threadpool_limits
+
+    limits: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limits

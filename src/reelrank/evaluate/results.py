@@ -1,5 +1,6 @@
 """From the stored lists to the leaderboard and the tables around it."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -59,7 +60,7 @@ def _describe_rankers(scope: Scope, strategies: list[str]) -> None:
         name: need
         for name in strategies
         for need in needs[name]
-        if need.removeprefix("early_").removeprefix("sitting_") == f"{name}_model"
+        if re.fullmatch(f"(early_|sitting_|late_)?{name}_model", need)
         and FILE_NAME in entries[need].files
     }
     if not models:

@@ -9,43 +9,35 @@ import numpy as np
 
 from reelrank.progress import progress_bar
 from reelrank.rank.forest import Forest, Tree
-from reelrank.rank.lessons import Examples
+from reelrank.rank.lessons import Examples, Side
 
 _ROWS_PER_THREAD = 300_000  # With fewer, waking a thread costs more than it saves.
 _MAX_BINS = 255  # Forest numbers a feature's thresholds in one byte.
 
 
 def grow_lightgbm(
-    examples: Examples, options: Mapping[str, Any], rounds: int, patience: int, threads: int, folder: Path
-) -> None:
+    examples: Examples, options: Mapping[str, Any], rounds: int, patience: int, threads: int, folder: Path,
+    refit: bool = False,
+) -> None:  # fmt: skip
+    """With `refit`, the hold-out only decides the number of trees, which then grow again on everybody."""
     import lightgbm
 
-    threads = min(threads, 1 + len(examples.fit.labels) // _ROWS_PER_THREAD)
     # Built column by column, the trees are the same for any number of threads.
-    fixed = {"deterministic": True, "force_col_wise": True, "use_missing": False, "max_bin": _MAX_BINS}
-    options = {
-        "objective": "binary",
-        "metric": "auc",
-        **options,
-        **fixed,
-        "num_threads": threads,
-        "verbose": -1,
-    }
-    sets: list[lightgbm.Dataset] = []
-    for side in (examples.fit, examples.holdout):
-        data = lightgbm.Dataset(
-            side.blocks,
-            side.labels,
-            group=side.group_sizes if "rank" in options["objective"] else None,
-            reference=sets[0] if sets else None,
-            feature_name=examples.features,
-            params=options,
-        )
-        sets.append(data.construct())
-        side.blocks.clear()  # LightGBM has its own, smaller copy.
+    fixed = {"deterministic": True, "force_col_wise": True, "use_missing": False, "verbose": -1}
+    fixed["num_threads"] = min(threads, 1 + len(examples.fit.labels) // _ROWS_PER_THREAD)
+    options = {"objective": "binary", "metric": "auc", "max_bin": _MAX_BINS, **options, **fixed}
+
+    def binned(side: Side, reference: lightgbm.Dataset | None = None) -> lightgbm.Dataset:
+        return lightgbm.Dataset(
+            side.blocks, side.labels, reference, side.weights, feature_name=examples.features, params=options
+        ).construct()
+
+    fit = binned(examples.fit)
     with progress_bar("trees", rounds) as advance:
         callbacks: list[Any] = [lightgbm.early_stopping(patience, verbose=False), lambda _: advance(1)]
-        booster = lightgbm.train(options, sets[0], rounds, valid_sets=sets[1:], callbacks=callbacks)
+        booster = lightgbm.train(options, fit, rounds, [binned(examples.holdout, fit)], callbacks=callbacks)
+    if refit:
+        booster = lightgbm.train(options, binned(examples.fit + examples.holdout), booster.num_trees())
     (folder / "lightgbm.txt").write_text(booster.model_to_string(), "utf-8")
     trees = [_lightgbm_tree(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
     Forest.of(trees, examples.features, booster.feature_importance("gain").tolist(), 0).save(folder)

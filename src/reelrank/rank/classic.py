@@ -1,6 +1,5 @@
 """Training the classic rankers: the base model (S5) and the two meta-rankers (S6, S7)."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -33,11 +32,11 @@ class ClassicTrainer:
             return name
         lesson, features = Lesson(self._history, settings.ranker_users, with_truth=False), self.features
 
-        def likes_against_pool(batch: Histories) -> Iterator[pl.DataFrame]:
+        def likes_against_pool(batch: Histories) -> pl.DataFrame:
             likes = pl.DataFrame({"row": batch.rows[batch.liked], "movie": batch.movies[batch.liked]})
             pool = features.pool.candidates(batch).select("row", "movie")
             pairs = pl.concat([likes.with_columns(label=1), pool.with_columns(label=0)]).sort("row", "movie")
-            yield features.added_to(batch, lesson.sampled(batch, pairs, settings.base_negatives))
+            return features.added_to(batch, lesson.sampled(batch, pairs, settings.base_negatives))
 
         uses = [*_SHARED, "leaves", "base_negatives", "base_rate", "base_rounds", "base_patience"]
         with self._store.step(name, [*lesson.needs, *features.pool.needs], uses) as step:
@@ -63,7 +62,6 @@ class ClassicTrainer:
                     self._history.threads,
                     step.model(name, "The LightGBM meta-ranker."),
                 )
-            del self._meta_examples  # LightGBM has used them up.
         return name
 
     def meta_xgboost(self) -> str:
@@ -93,9 +91,9 @@ class ClassicTrainer:
         lesson = Lesson(self._history, self._settings.ranker_users, with_truth=True)
         features = ClassicFeatures(self.features, self.base())
 
-        def truth_against_pool(batch: Histories) -> Iterator[pl.DataFrame]:
+        def truth_against_pool(batch: Histories) -> pl.DataFrame:
             pool = lesson.labelled(batch, features.pool.candidates(batch))
-            yield features.added_to(batch, lesson.sampled(batch, pool, self._settings.meta_negatives))
+            return features.added_to(batch, lesson.sampled(batch, pool, self._settings.meta_negatives))
 
         return lesson.examples("the meta-rankers", META_FEATURES, truth_against_pool)
 

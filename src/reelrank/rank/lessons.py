@@ -1,7 +1,7 @@
 """Training examples for rankers: which fit users teach, their labels, and who is held out."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numpy as np
@@ -22,25 +22,29 @@ class TooLittleDataError(ReelrankError):
 
 @dataclass
 class Side:
-    """Feature rows in blocks, each user's rows together."""
+    """Feature rows in blocks, with their labels and any weights."""
 
     blocks: list[Floats] = field(default_factory=list)
     label_blocks: list[Floats] = field(default_factory=list)
-    size_blocks: list[Ints] = field(default_factory=list)
+    weight_blocks: list[Floats] = field(default_factory=list)
 
     def add(self, rows: pl.DataFrame, features: list[str]) -> None:
         if len(rows):
             self.blocks.append(np.ascontiguousarray(rows.select(features).to_numpy(), np.float32))
             self.label_blocks.append(rows["label"].to_numpy().astype(np.float32))
-            self.size_blocks.append(rows["row"].rle().struct["len"].to_numpy())
+            if "weight" in rows:
+                self.weight_blocks.append(rows["weight"].to_numpy().astype(np.float32))
 
     @property
     def labels(self) -> Floats:
         return np.concatenate(self.label_blocks)
 
     @property
-    def group_sizes(self) -> Ints:
-        return np.concatenate(self.size_blocks)
+    def weights(self) -> Floats | None:
+        return np.concatenate(self.weight_blocks) if self.weight_blocks else None
+
+    def __add__(self, other: "Side") -> "Side":
+        return Side(*(getattr(self, part.name) + getattr(other, part.name) for part in fields(self)))
 
 
 @dataclass
@@ -64,19 +68,19 @@ class Lesson:
         self._who = "warm fit users" + " with a later like" * with_truth
 
     def examples(
-        self, name: str, features: list[str], rows_of: Callable[[Histories], Iterable[pl.DataFrame]]
+        self, name: str, features: list[str], rows_of: Callable[[Histories], pl.DataFrame]
     ) -> Examples:
-        """Gather what `rows_of` makes of each batch: frames sorted by `row`, with the features and a `label`."""
+        """Gather what `rows_of` makes of each batch: rows sorted by `row`, with the features and a `label`."""
         examples, taught, share = Examples(features), 0, self.history.settings.holdout_share
         with progress_bar(f"examples for {name}", len(self.users), " users") as advance:
             for batch in self.history.batches(self.users["user_id"]):
-                for rows in rows_of(batch):
-                    # Users are held out at even steps, counting only those who gave examples.
-                    place = taught + pl.col("row").rle_id().cast(pl.Int64)
-                    held_out = (place * share).ceil() < ((place + 1) * share).ceil()
-                    examples.holdout.add(rows.filter(held_out), features)
-                    examples.fit.add(rows.filter(~held_out), features)
-                    taught += rows["row"].n_unique()
+                rows = rows_of(batch)
+                # Users are held out at even steps, counting only those who gave examples.
+                place = taught + pl.col("row").rle_id().cast(pl.Int64)
+                held_out = (place * share).ceil() < ((place + 1) * share).ceil()
+                examples.holdout.add(rows.filter(held_out), features)
+                examples.fit.add(rows.filter(~held_out), features)
+                taught += rows["row"].n_unique()
                 advance(len(batch))
         if taught < _FEWEST_USERS or not all(
             np.ptp(side.labels) for side in (examples.fit, examples.holdout)

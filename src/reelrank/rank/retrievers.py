@@ -3,9 +3,17 @@
 from functools import cached_property
 
 from reelrank.retrieve import charts
-from reelrank.retrieve.genre import GenreMatch, GenreSets
+from reelrank.retrieve.core import Core
+from reelrank.retrieve.ease import Ease
+from reelrank.retrieve.genre import GenreMatch
+from reelrank.retrieve.genre_sets import GenreSets
 from reelrank.retrieve.history import History
 from reelrank.retrieve.item_cf import ItemCf
+from reelrank.retrieve.network.examples import LATER, SOON
+from reelrank.retrieve.network.scoring import Network, NetworkHead
+from reelrank.retrieve.opinion import Opinion
+from reelrank.retrieve.transitions import Transitions
+from reelrank.retrieve.trending import Trending
 
 
 class Retrievers:
@@ -31,3 +39,40 @@ class Retrievers:
     @cached_property
     def item_cf(self) -> ItemCf:
         return ItemCf(self.history, self.genre if len(self.genre_sets.names) else self.popularity)
+
+    @cached_property
+    def neighbours(self) -> ItemCf:
+        """S3 without its fill from S2, which a pool does not need."""
+        return ItemCf(self.history, None)
+
+    @cached_property
+    def trending(self) -> Trending:
+        return Trending(self.history, self.popularity)
+
+    @cached_property
+    def core(self) -> Core:
+        return Core(self.history)
+
+    @cached_property
+    def ease(self) -> Ease:
+        return Ease(self.core, self.popularity)
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.core, self.genre_sets)
+
+    @cached_property
+    def sequence(self) -> NetworkHead:
+        return NetworkHead(self.network, SOON, self.popularity)
+
+    @cached_property
+    def long_term(self) -> NetworkHead:
+        return NetworkHead(self.network, LATER, self.popularity)
+
+    @cached_property
+    def opinion(self) -> Opinion:
+        return Opinion(self.core)
+
+    @cached_property
+    def transitions(self) -> Transitions:
+        return Transitions(self.core)

@@ -4,6 +4,8 @@ from functools import cached_property
 
 from reelrank.rank.classic import ClassicTrainer
 from reelrank.rank.classic_features import BaseFeatures, ClassicFeatures
+from reelrank.rank.flagship import ahead_scope, train_flagship
+from reelrank.rank.flagship_features import FlagshipFeatures
 from reelrank.rank.reranker import Reranker
 from reelrank.rank.retrievers import Retrievers
 from reelrank.retrieve import charts
@@ -35,8 +37,14 @@ class Strategies:
             return self._classic(self._trainer.meta_xgboost(), self.history.settings.warm_likes)
         if name == "ensemble_lightgbm":
             return self._classic(self._trainer.meta_lightgbm(), self.history.settings.warm_likes)
+        if name == "flagship":
+            model = train_flagship(self._flagship_teachers(), ahead=self._inner_cut)
+            return Reranker(FlagshipFeatures(self.retrievers), model, self.retrievers.long_term, min_likes=0)
         retriever: Strategy = getattr(self.retrievers, name)
         return retriever
+
+    def _flagship_teachers(self) -> Retrievers:
+        return Retrievers(History(ahead_scope(self.history.scope))) if self._inner_cut else self.retrievers
 
     def _classic(self, model: str, min_likes: int) -> Reranker:
         return Reranker(self._classic_features, model, self.retrievers.popularity, min_likes)

@@ -1,7 +1,6 @@
 """The three ways to say whose list is wanted. Each gives a history, and from there on they are alike."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -56,17 +55,10 @@ class People:
         # Undated ratings count as one sitting: with the earliest dated one, or else at the end of the data.
         times = pl.col("rated_at")
         if ratings["rated_at"].has_nulls():
-            ratings = ratings.with_columns(times.fill_null(times.min()).fill_null(self._end_of_data))
+            ratings = ratings.with_columns(times.fill_null(times.min()).fill_null(pl.from_epoch(pl.lit(self._history.end_second))))
         return self._history.histories(
             pl.Series([0]), ratings.lazy().with_columns(user_id=pl.lit(0, pl.Int64))
         )
-
-    @cached_property
-    def _end_of_data(self) -> datetime:
-        last: datetime = (
-            self._history.scope.scan("user_stats").select(pl.max("last_rated_at")).collect().item()
-        )
-        return last
 
     @cached_property
     def _titles(self) -> Titles:

@@ -1,14 +1,12 @@
-"""S2 and S4: the cosine of a user's genre weights and a movie's genres.
-
-Tens of thousands of movies share a few thousand sets of genres, so the sets are what is scored.
-"""
+"""S2 and S4: the cosine of a user's genre weights and a movie's genres, worked out once for each set of genres."""
 
 import numpy as np
 import polars as pl
 
-from reelrank.retrieve.arrays import Flags, Floats, Ints, offsets, to_array
+from reelrank.retrieve.arrays import Flags, Floats, Ints
+from reelrank.retrieve.genre_sets import GenreSets, set_product
 from reelrank.retrieve.histories import Histories
-from reelrank.retrieve.history import Arrays, History
+from reelrank.retrieve.history import History
 from reelrank.retrieve.lists import (
     EMPTY,
     Lists,
@@ -20,40 +18,7 @@ from reelrank.retrieve.lists import (
     pack,
 )
 from reelrank.retrieve.strategy import Strategy
-from reelrank.threads import in_threads, inlined, kernel
-
-
-class GenreSets:
-    """Movie m has the set `set_of[m]`. Both the genres and the movies of each set are in CSR form."""
-
-    def __init__(self, history: History) -> None:
-        def group() -> Arrays:
-            """The movies grouped by their set of genres."""
-            pairs = history.numbered(history.scope.scan(table)).collect()
-            names = pairs["genre"].unique().sort()
-            codes = pl.col("genre").cast(pl.Enum(names)).to_physical().cast(pl.Int32).sort()
-            by_movie = pairs.group_by("movie").agg(codes)
-            movies = history.movies.select(movie="movie_index").join(by_movie, on="movie", how="left")
-            sets = movies.group_by("genre").agg(pl.col("movie").sort()).sort(pl.col("movie").list.first())
-            sets = sets.with_row_index("set")
-            genres, members = (
-                sets.select("set", name).explode(name).drop_nulls() for name in ("genre", "movie")
-            )
-            return {
-                "names": np.array(names.to_list(), np.str_),
-                "set_of": to_array(members.sort("movie")["set"], np.int32),
-                "genre_starts": offsets(genres["set"].to_numpy(), len(sets)),
-                "genres": to_array(genres["genre"], np.int32),
-                "member_starts": offsets(members["set"].to_numpy(), len(sets)),
-                "members": to_array(members["movie"], np.int32),
-            }
-
-        table = history.scope.table("movie_genres")
-        self.stored, arrays = history.fitted("genre_sets", group, [table])
-        self.names = pl.Series(arrays["names"].tolist(), dtype=pl.String)
-        self.set_of = arrays["set_of"]
-        self.genres = arrays["genre_starts"], arrays["genres"]
-        self.members = arrays["member_starts"], arrays["members"]
+from reelrank.threads import in_threads, kernel
 
 
 class GenreMatch(Strategy):
@@ -76,7 +41,7 @@ class GenreMatch(Strategy):
         return Lists.from_heaps(heaps)
 
     def cosines(self, batch: Histories, rows: Ints, movies: Ints) -> Floats:
-        return _pair_cosines(rows, movies, self._weights(batch), self._sets.set_of, *self._sets.genres)
+        return self._sets.dot_products(self._weights(batch), rows, movies)
 
     def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
         best = _main_genres(rows, movies, self._weights(batch), self._sets.set_of, *self._sets.genres)
@@ -97,14 +62,6 @@ class GenreMatch(Strategy):
         return batch.once((self, "weights"), spread)
 
 
-@inlined
-def _cosine(weights: Floats, user: int, genre_set: int, starts: Ints, genres: Ints) -> float:
-    total = 0.0
-    for position in range(starts[genre_set], starts[genre_set + 1]):
-        total += weights[user, genres[position]]
-    return total / np.sqrt(max(starts[genre_set + 1] - starts[genre_set], 1))  # type: ignore[no-any-return]
-
-
 @kernel
 def _best_sets(
     first: int, last: int, starts: Ints, movies: Ints, allowed: Flags, weights: Floats, set_of: Ints,
@@ -115,7 +72,7 @@ def _best_sets(
         close_seen(marks, user, starts, movies)
         # A set can place a movie only if its best open one places, so offer just those first.
         for genre_set in range(len(member_starts) - 1):
-            score = _cosine(weights, user, genre_set, genre_starts, genres)
+            score = set_product(weights, user, genre_set, genre_starts, genres)
             if pack(score, 0) > heaps[user, 0]:
                 for position in range(member_starts[genre_set], member_starts[genre_set + 1]):
                     if marks[members[position]] < user:
@@ -127,21 +84,11 @@ def _best_sets(
                 break
             leader = movie_of(leaders[place])
             genre_set = set_of[leader]
-            score = _cosine(weights, user, genre_set, genre_starts, genres)
+            score = set_product(weights, user, genre_set, genre_starts, genres)
             for position in range(member_starts[genre_set], member_starts[genre_set + 1]):
                 movie = members[position]
                 if movie > leader and marks[movie] < user and not offer(heaps, user, pack(score, movie)):
                     break
-
-
-@kernel
-def _pair_cosines(
-    rows: Ints, movies: Ints, weights: Floats, set_of: Ints, starts: Ints, genres: Ints
-) -> Floats:
-    cosines = np.empty(len(rows), np.float32)
-    for pair in range(len(rows)):
-        cosines[pair] = _cosine(weights, rows[pair], set_of[movies[pair]], starts, genres)
-    return cosines
 
 
 @kernel
@@ -154,3 +101,5 @@ def _main_genres(rows: Ints, movies: Ints, weights: Floats, set_of: Ints, starts
             if weights[rows[pair], genre] > most:
                 most, best[pair] = weights[rows[pair], genre], genre
     return best
+
+

@@ -1,6 +1,6 @@
 """A batch of people's histories: what every strategy scores."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _Result = TypeVar("_Result")
+_BY_RATING = ("movies", "ratings", "liked", "seconds")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,14 @@ class Histories:
     def like_counts(self) -> Ints:
         return np.bincount(self.rows[self.liked], minlength=len(self))
 
+    @cached_property
+    def last_seconds(self) -> Ints:
+        """When each user last rated; 0 for one who never did."""
+        return np.append(self.seconds, 0)[self.starts[1:] - 1] * (np.diff(self.starts) > 0)
+
+    def sum_by_user(self, values: Floats | Flags) -> Floats:
+        return np.bincount(self.rows, values, len(self)).astype(np.float64)
+
     def matrix(self, likes_only: bool = False) -> "csr_array":
         """Users × movies, holding the ratings."""
         from scipy.sparse import csr_array
@@ -56,16 +65,20 @@ class Histories:
 
     def slice(self, first: int, last: int) -> "Histories":
         starts = self.starts[first : last + 1]
-        span = slice(starts[0], starts[-1])
-        return replace(
-            self,
-            user_ids=self.user_ids[first:last],
-            starts=starts - starts[0],
-            movies=self.movies[span],
-            ratings=self.ratings[span],
-            liked=self.liked[span],
-            seconds=self.seconds[span],
-        )
+        arrays = {name: getattr(self, name)[starts[0] : starts[-1]] for name in _BY_RATING}
+        return replace(self, user_ids=self.user_ids[first:last], starts=starts - starts[0], **arrays)
+
+    def undated(self, second: int) -> "Histories":
+        """The same ratings, as if all were made at one moment."""
+        order = np.lexsort((self.movies, self.rows))
+        arrays = {name: getattr(self, name)[order] for name in _BY_RATING}
+        return replace(self, **arrays | {"seconds": np.full_like(self.seconds, second)}, in_tables=False)
+
+    @staticmethod
+    def joined(batches: Sequence["Histories"]) -> "Histories":
+        sizes = np.concatenate([[0], *(np.diff(batch.starts) for batch in batches)])
+        arrays: dict[str, Any] = {name: np.concatenate([getattr(b, name) for b in batches]) for name in _BY_RATING}
+        return replace(batches[0], user_ids=pl.concat(b.user_ids for b in batches), starts=np.cumsum(sizes), **arrays)
 
     def once(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
         """Compute something about this batch once, however many strategies ask for it."""

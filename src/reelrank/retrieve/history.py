@@ -46,6 +46,11 @@ class History:
     def scale_top(self) -> float:
         return float(self.scope.read("rating_scale")["scale_top"].item())
 
+    @cached_property
+    def end_second(self) -> int:
+        """The time of the last rating."""
+        return int(self.movies.select(pl.max("last_rated_at").dt.epoch("s")).item())
+
     def numbered(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         """Add each movie's index, as `movie`."""
         return rows.join(self.movies.lazy().select("movie_id", movie="movie_index"), on="movie_id")

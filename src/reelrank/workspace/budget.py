@@ -27,15 +27,13 @@ class Budget:
             raise ReelrankError(f"Memory must be a size such as 800MB or 2GB, not {memory!r}.")
         if threads is not None and threads < 1:
             raise ReelrankError(f"Threads must be at least 1, not {threads}.")
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return cls(int(float(size[1]) * _UNITS[size[2]]), threads or cores)
+        return cls(int(float(size[1]) * _UNITS[size[2]]), threads or _cores())
 
     def bind_libraries(self) -> None:
         """Size the pools that libraries create on import. It has no effect on those already loaded."""
-        for variable in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS"):
-            os.environ[variable] = str(self.threads)
-        # BLAS rounds differently with each thread count, so it gets one; reelrank spreads the work itself.
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        if self.threads < _cores():
+            for variable in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+                os.environ[variable] = str(self.threads)
         # OpenMP threads that spin while they wait make LightGBM many times slower beside any other busy program.
         os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
@@ -61,6 +59,10 @@ class Budget:
     def block_users(self, bytes_per_user: int) -> int:
         """How many users to handle at once. Blocks beyond a thousand are no faster."""
         return max(1, min(1000, self.spare // 4 // bytes_per_user))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def return_freed_memory() -> None:

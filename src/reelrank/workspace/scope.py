@@ -7,7 +7,8 @@ A scope runs those same files on another history and stores the results under a 
     (none)        the benchmark's split of that
     early_        its train rows, cut again at one earlier date, for the classic rankers to learn from
     sitting_      its train rows, cut again between each user's sittings, for the flagship to learn from
-    all_early_, all_sitting_    the same two cuts of every rating
+    late_         or, if few users have a second sitting, near the end of each history
+    all_early_, all_sitting_, all_late_    the same cuts of every rating
 """
 
 from collections.abc import Sequence
@@ -42,6 +43,9 @@ class Scope:
 
     def cut_by_sitting(self) -> "Scope":
         return self._inner("sitting_", "cutoffs_by_sitting", "between sittings")
+
+    def cut_by_user(self) -> "Scope":
+        return self._inner("late_", "cutoffs_by_user", "near the end of each history")
 
     def _inner(self, prefix: str, cutoff_file: str, how: str) -> "Scope":
         note = f"For training rankers: {'train' if self.parent else 'all ratings'}, cut {how}."

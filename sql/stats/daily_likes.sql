@@ -1,0 +1,9 @@
+-- One row per day and movie that got train likes on it.
+select
+    train.rated_at::date as liked_on,
+    train.movie_id,
+    count(*)::integer as like_count
+from train
+cross join rating_scale
+where train.rating >= rating_scale.like_threshold
+group by all

@@ -1,0 +1,135 @@
+"""The trained network, and its two heads as strategies."""
+
+import numpy as np
+import polars as pl
+
+from reelrank.retrieve.arrays import Flags, Floats, Ints
+from reelrank.retrieve.core import Core, DenseStrategy
+from reelrank.retrieve.genre_sets import GenreSets
+from reelrank.retrieve.histories import Histories
+from reelrank.retrieve.history import Arrays
+from reelrank.retrieve.network.bags import BAGS, WIDTH, add_rows, bag_entries
+from reelrank.retrieve.network.examples import Head
+from reelrank.retrieve.network.training import HIDDEN, INPUTS, Trainer
+from reelrank.retrieve.strategy import Strategy
+from reelrank.threads import in_threads, kernel, reordering_kernel
+
+_CONTENT_GENRES = 64  # the most common
+
+
+class Network:
+    def __init__(self, core: Core, genres: GenreSets) -> None:
+        def fit() -> Arrays:
+            """The weights of the network behind `sequence` and `long_term`."""
+            return Trainer(core, _content(core, genres)).train()
+
+        self.core = core
+        needs, uses = [genres.stored, *core.sample_needs], [*core.uses, "network_steps", "seed"]
+        self.stored, self.weights = core.history.fitted("network", fit, needs, uses)
+
+    def entries(self, batch: Histories) -> tuple[Ints, Ints, Floats]:
+        given = (self.core.slots_of(batch), self.core.stars(batch.ratings), batch.seconds)
+        dated = np.zeros(len(batch), np.bool_)
+        return batch.once((self, "entries"), lambda: bag_entries(batch.starts[:-1], batch.starts[1:], dated, *given))
+
+    def layer(self, batch: Histories) -> Floats:
+        """The hidden units and the inputs side by side, which is what the heads read."""
+
+        def compute() -> Floats:
+            (bags, positions, shares), inputs = self.entries(batch), np.zeros((len(batch), INPUTS), np.float32)
+            add_rows(inputs.reshape(-1, WIDTH), bags, self.weights["vectors"], self.core.slots_of(batch)[positions], shares)
+            hidden = self.product(inputs, self.weights["hidden"], self.weights["hidden_bias"])
+            return np.hstack([np.maximum(hidden, 0), inputs])
+
+        return batch.once((self, "layer"), compute)
+
+    def product(self, left: Floats, right: Floats, bias: Floats | float = 0) -> Floats:
+        """left @ right + bias. BLAS would round a row differently depending on the rows around it."""
+        sums = np.full((len(left), right.shape[1]), bias, np.float32)
+        in_threads(lambda first, last: _add_product(first, last, left, right, sums), len(left), self.core.history.threads)
+        return sums
+
+
+class NetworkHead(DenseStrategy):
+    def __init__(self, network: Network, head: Head, fallback: Strategy) -> None:
+        super().__init__(network.core, fallback, [network.stored])
+        self._network, self._head = network, head.name
+
+    def counted(self, batch: Histories) -> Flags:
+        return np.ones(len(batch.movies), np.bool_)
+
+    def compute_scores(self, batch: Histories) -> Floats:
+        network, weights = self._network, self._network.weights
+        output = network.product(network.layer(batch), weights[self._head])
+        return network.product(output, weights["vectors_by_column"], weights[f"{self._head}_bias"])
+
+    def log_chances(self, batch: Histories, rows: Ints, movies: Ints) -> Floats:
+        """The log of the softmax over unseen movies. One outside the core gets the user's lowest."""
+        scores, slots, wanted = self.scores(batch), self.core.slots_of(batch), self.core.slots[movies]
+        odds = np.exp(np.clip(scores, -60, 60))
+        odds[batch.rows[slots >= 0], slots[slots >= 0]] = 0
+        chosen = np.where(wanted >= 0, scores[rows, wanted], scores.min(axis=1)[rows])
+        chances: Floats = chosen - np.log(odds.sum(axis=1) + np.float32(1e-30))[rows]
+        return chances
+
+    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
+        """A score is linear in the bags once the active hidden units are known, so it splits by rating."""
+        network, weights, targets = self._network, self._network.weights, self.core.slots[movies]
+        to_layer = weights["vectors"][targets] @ weights[self._head].T
+        to_hidden = to_layer[:, :HIDDEN] * (network.layer(batch)[rows, :HIDDEN] > 0)
+        to_inputs = to_hidden @ weights["hidden"].T + to_layer[:, HIDDEN:]
+        bags, positions, shares = network.entries(batch)
+        entries = (np.searchsorted(bags, np.arange(len(batch) + 1) * BAGS), bags, positions, shares)
+        history = (batch.starts, self.core.slots_of(batch), batch.liked)
+        sources = np.full(len(rows), -1, np.int64)
+        given = (rows, to_inputs, *entries, *history, weights["vectors"], sources)
+        in_threads(lambda first, last: _main_sources(first, last, *given), len(rows), self.history.threads)
+        return self.because(batch, np.where(targets >= 0, sources, -1), "liked by people with a history like yours")
+
+
+def _content(core: Core, genres: GenreSets) -> Floats:
+    """Each core movie's genres, and eight overlapping bands over the quantile of each trait; centred."""
+    carried = genres.unit_vectors(core.movies)
+    common = np.argsort(-(carried > 0).sum(axis=0), kind="stable")[:_CONTENT_GENRES]
+    quantiles = [np.searchsorted(np.sort(values), values) / len(values) for values in core.traits[core.movies].to_numpy().T]
+    bands = [np.maximum(0, 1 - abs(7 * quantile[:, None] - np.arange(8))) for quantile in quantiles]
+    content = np.hstack([carried[:, common], *bands])
+    centred: Floats = (content - content.mean(axis=0)).astype(np.float32)
+    return centred
+
+
+@kernel
+def _add_product(first: int, last: int, left: Floats, right: Floats, sums: Floats) -> None:
+    """Four terms at a time, so the inner size must be a multiple of four. Rows go in groups that share the cache."""
+    for group in range(first, last, 8):
+        for k in range(0, len(right), 4):
+            a, b, c, d = right[k], right[k + 1], right[k + 2], right[k + 3]
+            for row in range(group, min(group + 8, last)):
+                total, w, x, y, z = sums[row], left[row, k], left[row, k + 1], left[row, k + 2], left[row, k + 3]
+                for column in range(len(total)):
+                    total[column] += (w * a[column] + x * b[column]) + (y * c[column] + z * d[column])
+
+
+@kernel
+def _main_sources(
+    first: int, last: int, rows: Ints, to_inputs: Floats, entry_starts: Ints, bags: Ints, positions: Ints,
+    shares: Floats, starts: Ints, slots: Ints, liked: Flags, vectors: Floats, sources: Ints,
+) -> None:  # fmt: skip
+    """The position of the like that adds most to each score, if any adds something."""
+    for pair in range(first, last):
+        user = rows[pair]
+        added = np.zeros(starts[user + 1] - starts[user], np.float32)
+        for entry in range(entry_starts[user], entry_starts[user + 1]):
+            if liked[positions[entry]]:
+                vector, slope = vectors[slots[positions[entry]]], to_inputs[pair, bags[entry] % BAGS * WIDTH :]
+                added[positions[entry] - starts[user]] += shares[entry] * _dot(vector, slope)
+        if len(added) and added.max() > 0:
+            sources[pair] = starts[user] + added.argmax()
+
+
+@reordering_kernel
+def _dot(short: Floats, other: Floats) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(short)):
+        total += short[i] * other[i]
+    return total

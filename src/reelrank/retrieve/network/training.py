@@ -1,0 +1,127 @@
+"""Training the network, by AdamW.
+
+Each step has four shards whose gradients are added in a fixed order, so that the result is the same for
+any number of threads.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from reelrank.progress import progress_bar
+from reelrank.retrieve.arrays import Floats, Ints
+from reelrank.retrieve.core import Core
+from reelrank.retrieve.history import Arrays
+from reelrank.retrieve.network.bags import BAGS, WIDTH, add_rows, bag_entries
+from reelrank.retrieve.network.examples import LATER, SOON, Head, spread_cuts, subtract_targets, zero_seen
+from reelrank.threads import kernel, one_blas_thread
+
+HIDDEN, INPUTS = 384, BAGS * WIDTH
+_SHARDS = (SOON, SOON, SOON, LATER)
+_KEEP = 0.7  # the share of inputs that dropout leaves
+_WEIGHT_DECAY = 0.3
+_RATINGS_PER_SHARD_ROW = 2000
+
+
+class Trainer:
+    """A movie's vector is its own plus one made from its `content`, which helps rarely rated movies."""
+
+    def __init__(self, core: Core, content: Floats) -> None:
+        self._core, self._content, self._sample = core, content, core.sample()
+        self._slots, self._stars = core.slots_of(self._sample), core.stars(self._sample.ratings)
+        self._random = np.random.default_rng(core.history.settings.seed)
+        prior = core.traits["popularity"].to_numpy()[core.movies].astype(np.float32)
+        self._weights = {
+            "own": self._normal(len(core), WIDTH, 0.05),
+            "content": self._normal(content.shape[1], WIDTH, 0.05),
+            "hidden": self._normal(INPUTS, HIDDEN, INPUTS**-0.5),
+            "hidden_bias": np.zeros(HIDDEN, np.float32),
+        }
+        for head in (SOON, LATER):
+            self._weights[head.name] = self._normal(HIDDEN + INPUTS, WIDTH, 0.5 * (HIDDEN + INPUTS) ** -0.5)
+            self._weights[f"{head.name}_bias"] = prior - prior.mean()
+
+    def train(self) -> Arrays:
+        history, weights = self._core.history, self._weights
+        steps = history.settings.network_steps
+        rows = int(np.clip(len(self._slots) // _RATINGS_PER_SHARD_ROW, 16, 128))
+        moments = {name: np.zeros((2, values.size), np.float32) for name, values in weights.items()}
+        with one_blas_thread(), ThreadPoolExecutor(history.threads) as pool, progress_bar("network", steps) as advance:
+            for step, cuts in enumerate(self._schedule(steps, rows)):
+                vectors = [self._vectors()] * len(_SHARDS)
+                shards = list(pool.map(self._gradients, _SHARDS, cuts, vectors, self._random.spawn(len(_SHARDS))))
+                rate = 0.006 * (rows / 128) ** 0.5 * min((step + 1) / 30, 1, 1.5 * (1 - step / steps))
+
+                def update(name: str, shards: list[Arrays] = shards, rate: float = rate) -> None:
+                    total, *rest = (shard[name] for shard in shards if name in shard)
+                    for gradient in rest:
+                        total += gradient
+                    decay = np.float32(_WEIGHT_DECAY * (total.ndim > 1))
+                    _adamw(weights[name].ravel(), total.ravel(), *moments[name], np.float32(rate), decay)
+
+                list(pool.map(update, weights))
+                advance(1)
+            vectors = [self._vectors()]
+        layers = {name: values for name, values in weights.items() if name not in ("own", "content")}
+        return layers | {"vectors": vectors[0], "vectors_by_column": np.ascontiguousarray(vectors[0].T)}
+
+    def _schedule(self, steps: int, rows: int) -> Ints:
+        """Cuts by step, shard and row. Histories with no two moments give none, and leave the popularity prior."""
+        blocks = []
+        for head in (SOON, LATER):
+            cuts = spread_cuts(self._sample.starts, self._sample.seconds, steps * _SHARDS.count(head) * rows, head)
+            blocks.append(self._random.permutation(cuts).reshape(-1, _SHARDS.count(head), rows))
+            if not len(cuts):
+                self._weights[head.name][:] = 0
+        return np.concatenate(blocks, axis=1)
+
+    def _vectors(self) -> Floats:
+        vectors: Floats = self._weights["own"] + self._content @ self._weights["content"]
+        return vectors
+
+    def _gradients(self, head: Head, cuts: Ints, vectors: Floats, random: np.random.Generator) -> Arrays:
+        sample, weights, count = self._sample, self._weights, len(cuts)
+        users = np.searchsorted(sample.starts, cuts, "right") - 1
+        firsts, ends, undated = sample.starts[users], sample.starts[users + 1], np.arange(count) < head.undated_share * count
+        bags, positions, shares = bag_entries(firsts, cuts, undated, self._slots, self._stars, sample.seconds)
+        slots = self._slots[positions]
+
+        inputs = np.zeros((count, INPUTS), np.float32)
+        add_rows(inputs.reshape(-1, WIDTH), bags, vectors, slots, shares)
+        kept = (random.random(inputs.shape, np.float32) < _KEEP) * np.float32(1 / _KEEP)
+        inputs *= kept
+        layer = np.hstack([np.maximum(inputs @ weights["hidden"] + weights["hidden_bias"], 0), inputs])
+        output = layer @ weights[head.name]
+        odds = output @ vectors.T
+        odds += weights[f"{head.name}_bias"]
+        np.exp(np.clip(odds, -30, 30, out=odds), out=odds)
+
+        zero_seen(odds, firsts, cuts, self._slots)
+        future = (cuts, ends, self._slots, sample.liked, sample.seconds, head.half_life, head.non_like)
+        subtract_targets(odds, odds.sum(axis=1), *future)
+        to_output = odds @ vectors
+        to_layer = to_output @ weights[head.name].T
+        to_hidden = to_layer[:, :HIDDEN] * (layer[:, :HIDDEN] > 0)
+        to_inputs = (to_hidden @ weights["hidden"].T + to_layer[:, HIDDEN:]) * kept
+        to_vectors = odds.T @ output
+        add_rows(to_vectors, slots, to_inputs.reshape(-1, WIDTH), bags, shares)
+        return {
+            "own": to_vectors,
+            "content": self._content.T @ to_vectors,
+            "hidden": inputs.T @ to_hidden,
+            "hidden_bias": to_hidden.sum(axis=0),
+            head.name: layer.T @ to_output,
+            f"{head.name}_bias": odds.sum(axis=0),
+        }
+
+    def _normal(self, rows: int, columns: int, deviation: float) -> Floats:
+        return (self._random.standard_normal((rows, columns)) * deviation).astype(np.float32)
+
+
+@kernel
+def _adamw(weights: Floats, gradient: Floats, mean: Floats, square: Floats, rate: np.float32, decay: np.float32) -> None:
+    for i in range(len(weights)):
+        # The tiny terms keep the moments of unused weights out of the subnormal range, where arithmetic is slow.
+        mean[i] = np.float32(0.9) * mean[i] + np.float32(0.1) * gradient[i] + np.float32(1e-20)
+        square[i] = np.float32(0.99) * square[i] + np.float32(0.01) * gradient[i] * gradient[i] + np.float32(1e-30)
+        weights[i] -= rate * (mean[i] / (np.sqrt(square[i]) + np.float32(1e-6)) + decay * weights[i])
