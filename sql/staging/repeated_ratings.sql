@@ -6,5 +6,6 @@ select
     movie_id,
     count(*) as copies
 from raw_ratings
+where getvariable('may_repeat')  -- false if the file rises strictly by user and movie
 group by user_id, movie_id
 having copies > 1

@@ -68,7 +68,7 @@ class Settings:
     sample_share: float = _real(0.8, 0.05, 1)
     base_negatives: int = _whole(4)
     base_rate: float = _real(0.05, 1e-4, 1)
-    base_rounds: int = _whole(500)
+    base_rounds: int = _whole(100)
     base_patience: int = _whole(20)
     meta_negatives: int = _whole(5)
     meta_rate: float = _real(0.03, 1e-4, 1)

@@ -27,12 +27,12 @@ def test_split_of_ml_latest_small(small):
 @pytest.mark.parametrize(
     ("damping", "expected"),
     [
-        (1, [(6460, 4.6669), (177593, 4.6113), (99, 4.5005)]),
+        (1, [(6460, 4.6669), (177593, 4.6113), (53, 4.5005), (99, 4.5005)]),
         (5, [(318, 4.4146), (1104, 4.2803), (177593, 4.2698)]),
     ],
 )
 def test_top_of_ml_latest_small(small, damping, expected):
-    rows = cli_rows("top", "--damping", damping, "-n", 3, "--workspace", small.path)
+    rows = cli_rows("top", "--damping", damping, "-n", len(expected), "--workspace", small.path)
     assert [(row["movie_id"], round(row["score"], 4)) for row in rows] == expected
 
 
@@ -68,6 +68,7 @@ def test_damped_means_published_for_ml_20m(total, count, damping, expected):
         con.execute(
             "create table movies as select movie_id, '' title, 0 as year, '' genres from movie_totals"
         )
+        con.execute("create table movie_split_totals as select movie_id, 0 train_likes from movie_totals")
         con.execute(f"set variable damping = {damping}")
         [(score,)] = con.sql(sql_files()["top_movies"].text).filter("movie_id = 1").select("score").fetchall()
     assert score == pytest.approx(expected, abs=5e-4)

@@ -68,7 +68,12 @@ class History:
 
     def part(self, number: int) -> pl.LazyFrame:
         """The ratings of one range of users."""
-        return self.store.scan(self.scope.table("train"), number)
+        table, starts = self.scope.table("train"), self.range_starts
+        if self.store.manifest.entries[table].by_users:
+            return self.store.scan(table, number)
+        rows = self.store.scan(table)
+        rows = rows.filter(pl.col("user_id") >= pl.lit(starts[number - 1])) if number else rows
+        return rows.filter(pl.col("user_id") < pl.lit(starts[number])) if number < len(starts) else rows
 
     def parts(self) -> Iterator[pl.LazyFrame]:
         return map(self.part, range(len(self.range_starts) + 1))

@@ -4,15 +4,15 @@ import numpy as np
 import polars as pl
 
 from reelrank.retrieve.arrays import Floats, Ints, collect, to_array
+from reelrank.retrieve.cosines import END, likes_by_movie, merge, offer_pairs
 from reelrank.retrieve.history import History
-from reelrank.retrieve.lists import Lists, empty_heaps, offer, pack
-from reelrank.threads import in_threads, inlined, kernel
+from reelrank.retrieve.lists import Lists, empty_heaps
+from reelrank.threads import in_threads
 from reelrank.workspace.step import Output
 
 _ABOUT = """One row per movie and each of its 50 nearest neighbours.
   similarity: the cosine over a movie × user matrix that holds the rating where it is a train like"""
 _MOVIES_PER_PART = 10_000
-_END = -1
 
 
 def bytes_needed(like_count: int, movie_count: int, neighbours: int) -> int:
@@ -49,7 +49,7 @@ def _nearest(history: History) -> Ints:
     like_counts = to_array(history.movies["like_count"].filter(history.movies["like_count"] > 0), np.int64)
     movies, values = _likes_by_user(history, int(like_counts.sum()))
     starts = np.concatenate([[0], np.cumsum(like_counts)])
-    positions, scales = _likes_by_movie(movies, values, starts)
+    positions, scales = likes_by_movie(movies, values, starts)
 
     # A pair is computed once and offered to both its movies, so each worker needs heaps of its own.
     shape = len(like_counts), history.settings.neighbours
@@ -59,18 +59,18 @@ def _nearest(history: History) -> Ints:
 
     def work(first: int, last: int) -> None:
         for worker in range(first, last):
-            _offer_pairs(worker, workers, movies, values, starts, positions, scales, heaps[worker])
+            offer_pairs(worker, workers, movies, values, starts, positions, scales, heaps[worker])
 
     in_threads(work, workers, workers, least=1)
     while len(heaps) > 1:
-        _merge(heaps[0], heaps.pop())
+        merge(heaps[0], heaps.pop())
     return heaps[0]
 
 
 def _likes_by_user(history: History, like_count: int) -> tuple[Ints, Floats]:
     """Every user's likes in a row, from the highest index down, each user followed by an end mark."""
     size = like_count + history.scope.scan("user_stats").select(pl.len()).collect().item()
-    movies, values = np.full(size, _END, np.int32), np.zeros(size, np.float32)
+    movies, values = np.full(size, END, np.int32), np.zeros(size, np.float32)
     filled = 0
     for part in history.parts():
         likes = collect(
@@ -84,70 +84,3 @@ def _likes_by_user(history: History, like_count: int) -> tuple[Ints, Floats]:
             movies[places], values[places] = likes["movie"].to_numpy(), likes["rating"].to_numpy()
             filled = places[-1] + 2
     return movies, values
-
-
-@kernel
-def _likes_by_movie(movies: Ints, values: Floats, starts: Ints) -> tuple[Ints, Floats]:
-    """Where each movie's likes lie in those rows, and one over the length of its vector."""
-    positions, free, squares = np.empty(starts[-1], np.uint32), starts.copy(), np.zeros(len(starts) - 1)
-    for position in range(len(movies)):
-        movie = movies[position]
-        if movie != _END:
-            positions[free[movie]] = position
-            free[movie] += 1
-            squares[movie] += np.float64(values[position]) ** 2
-    for movie in range(len(squares)):
-        squares[movie] = 1 / np.sqrt(squares[movie])
-    return positions, squares
-
-
-@inlined
-def _settle(movie: int, other: int, dots: Floats, scales: Floats, floors: Ints, heaps: Ints) -> None:
-    similarity = dots[other] * scales[other] * scales[movie]
-    dots[other] = 0
-    offer(heaps, movie, pack(similarity, other))
-    if pack(similarity, movie) > floors[other]:
-        offer(heaps, other, pack(similarity, movie))
-        floors[other] = heaps[other, 0]
-
-
-@kernel
-def _offer_pairs(
-    first: int,
-    stride: int,
-    movies: Ints,
-    values: Floats,
-    starts: Ints,
-    positions: Ints,
-    scales: Floats,
-    heaps: Ints,
-) -> None:
-    """Pair each movie with the more liked ones. Those have low indices, so their sums stay in cache."""
-    dots = np.zeros(len(scales), np.float32)
-    floors = heaps[:, 0].copy()  # the worst key of each heap, packed tight for the same reason
-    for movie in range(first, len(scales), stride):
-        steps = 0
-        for position in positions[starts[movie] : starts[movie + 1]]:
-            value, at = values[position], np.uint64(position + 1)
-            while movies[at] != _END:
-                dots[np.uint32(movies[at])] += value * values[at]
-                at += np.uint64(1)
-            steps += np.int64(at) - position
-        if steps > movie:
-            for other in range(movie):
-                if dots[other] > 0:
-                    _settle(movie, other, dots, scales, floors, heaps)
-            continue
-        for position in positions[starts[movie] : starts[movie + 1]]:  # Few likes: retracing beats a scan.
-            at = np.uint64(position + 1)
-            while movies[at] != _END:
-                if dots[movies[at]] > 0:
-                    _settle(movie, movies[at], dots, scales, floors, heaps)
-                at += np.uint64(1)
-
-
-@kernel
-def _merge(heaps: Ints, others: Ints) -> None:
-    for movie in range(len(heaps)):
-        for key in others[movie]:
-            offer(heaps, movie, key)

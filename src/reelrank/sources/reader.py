@@ -13,13 +13,11 @@ from reelrank.sources.cells import MISFITS, NO_LINES, define_cells, direct_rows,
 from reelrank.sources.layout import Layout
 from reelrank.sources.parse import UnclearDates, parsing_query
 from reelrank.sources.reading import Reading
-from reelrank.sql_files import literal, path_literal, sql_files
+from reelrank.sql_files import PARQUET, literal, path_literal, sql_files
 
 
 def write_parquet(con: duckdb.DuckDBPyConnection, query: str, target: Path) -> None:
-    # Small dictionaries leave ids and times to delta encoding, which is a sixth quicker to write.
-    options = "format parquet, compression lz4, parquet_version v2, dictionary_size_limit 2048"
-    con.execute(f"copy ({query}\n) to {literal(target)} ({options}, use_tmp_file false)")
+    con.execute(f"copy ({query}\n) to {literal(target)} ({PARQUET}, use_tmp_file false)")
 
 
 def parquet_rows(path: Path) -> str:

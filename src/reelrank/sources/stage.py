@@ -21,10 +21,14 @@ from reelrank.sql_files import sql_files
 Connection = duckdb.DuckDBPyConnection
 Targets = Mapping[str, Path]
 IdTypes = Mapping[str, str]
+_RISES = "user_id > last_user or (user_id = last_user and movie_id > last_movie)"
 
 
-def stage_ratings(source: Source, reading: Reading, con: Connection, scratch: Path, targets: Targets) -> None:
-    """Write raw_ratings, raw_movies and skipped_ratings, which share the type of movie_id."""
+def stage_ratings(source: Source, reading: Reading, con: Connection, scratch: Path, targets: Targets) -> bool:
+    """Write raw_ratings, raw_movies and skipped_ratings, which share the type of movie_id.
+
+    Returns whether the ratings rise strictly by user and movie, as MovieLens' do, and so hold no repeat.
+    """
     with _reader(con, reading, scratch, {"user_id": "VARCHAR", "movie_id": "VARCHAR"}) as reader:
         layout = _layout(reader, source, "ratings", ratings_columns(reading))
         assert layout
@@ -42,11 +46,15 @@ def stage_ratings(source: Source, reading: Reading, con: Connection, scratch: Pa
             write_parquet(reader.con, sql_files()["raw_ratings"].text, target)
         if not reader.con.execute(f"{parquet_rows(target)} limit 1").fetchall():
             raise ReelrankError(f"{layout.file.label} holds no ratings.")
-        _sort_by_user(reader, target)
+        rises = _always(reader, target, _RISES)
+        if not rises and not _always(reader, target, "user_id >= last_user"):
+            unsorted = Path(shutil.move(target, reader.scratch / "ratings.unsorted"))
+            write_parquet(reader.con, f"{parquet_rows(unsorted)} order by user_id", target)
         reader.set_id_types(id_types)
         write_parquet(reader.con, sql_files()["raw_movies"].text, targets["raw_movies"])
         _check_catalogue(reader, targets)
         write_parquet(reader.con, " union all ".join(skipped), targets["skipped_ratings"])
+        return rises
 
 
 def stage_tags(
@@ -131,8 +139,7 @@ def _check_catalogue(reader: Reader, targets: Targets) -> None:
         log.warning("The ratings' movie ids are not those of the movies file. Are they written the same way?")
 
 
-def _sort_by_user(reader: Reader, target: Path) -> None:
-    steps = f"select user_id < lag(user_id) over () as goes_back {parquet_rows(target)}"
-    if reader.con.execute(f"from ({steps}) where goes_back limit 1").fetchall():
-        unsorted = Path(shutil.move(target, reader.scratch / "ratings.unsorted"))
-        write_parquet(reader.con, f"{parquet_rows(unsorted)} order by user_id", target)
+def _always(reader: Reader, table: Path, test: str) -> bool:
+    """Does every row pass a test against the row before it?"""
+    pairs = f"select *, lag(user_id) over () as last_user, lag(movie_id) over () as last_movie {parquet_rows(table)}"
+    return not reader.con.execute(f"select 1 from ({pairs}) where not ({test}) limit 1").fetchall()

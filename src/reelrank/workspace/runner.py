@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 
 from reelrank.progress import progress_bar
-from reelrank.sql_files import SqlFile, literal
+from reelrank.sql_files import PARQUET, SqlFile, literal
 from reelrank.workspace import layout
 from reelrank.workspace.store import Store
 
@@ -63,7 +63,7 @@ def build_table(
             for part in range(len(edges) - 1):
                 for alias in per_user:
                     _create_view(con, alias, _one_range(store, bindings[alias][0], part, edges))
-                con.execute(f"copy ({file.text}) to {literal(output.next_part())} (compression lz4)")
+                con.execute(f"copy ({file.text}\n) to {literal(output.next_part())} ({PARQUET})")
                 advance(1)
 
 

@@ -11,7 +11,7 @@ A scope runs those same files on another history and stores the results under a 
     all_early_, all_sitting_, all_late_    the same cuts of every rating
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -51,11 +51,11 @@ class Scope:
         note = f"For training rankers: {'train' if self.parent else 'all ratings'}, cut {how}."
         return Scope(self.store, self.prefix + prefix, self, cutoff_file, note)
 
-    def table(self, name: str, after: Sequence[str] = (), **unions: list[str]) -> str:
+    def table(self, name: str, after: Sequence[str] = (), fixed: Mapping[str, Any] | None = None, **unions: list[str]) -> str:
         """Build the table if it is missing, with all that it reads, and return its stored name.
 
         `unions` binds a name in the query to the rows of several stored tables, and `after` names the
-        entries that decided which.
+        entries that decided which. `fixed` gives variables that are not settings.
         """
         if self.parent is None and name in _UNCUT.values():
             name = next(whole for whole, cut in _UNCUT.items() if cut == name)
@@ -66,9 +66,7 @@ class Scope:
             return stored
         bindings = {read: unions.get(read) or [self._source(read, file.folder)] for read in file.reads}
         after = [*after, self.table("user_ranges")] if file.by_users else after
-        fixed: dict[str, Any] = (
-            {"cutoff": None} if self.prefix else {}
-        )  # The user's date is for the outer cut.
+        fixed = {"cutoff": None} if scoped and self.prefix else fixed or {}  # The user's date is for the outer cut.
         uses = ["split"] if name == "cutoffs" and not self.prefix else []
         about = f"{self.note} {file.comment}".lstrip() if scoped else file.comment
         runner.build_table(self.store, stored, file, bindings, about, after, uses, **fixed)

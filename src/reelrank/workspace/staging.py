@@ -1,5 +1,6 @@
 """Bringing the input files into a workspace."""
 
+import shutil
 from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
@@ -26,15 +27,19 @@ _Reader = Callable[[Source, Reading, duckdb.DuckDBPyConnection, Path, dict[str, 
 
 def stage_ratings(store: Store, source: Source) -> None:
     """Build `ratings` and `movies`, and say what was unusual about them."""
-    _read(store, source, stage.stage_ratings, "ratings", ["raw_ratings", "raw_movies"], ["movies", "genres"])
+    tables = ["raw_ratings", "raw_movies"]
+    cannot_repeat = _read(store, source, stage.stage_ratings, "ratings", tables, ["movies", "genres"])
     everything = Scope(store)
+    everything.table("repeated_ratings", fixed={"may_repeat": not cannot_repeat})
+    if repeats := _value(store, "select sum(copies - 1) from {}", "repeated_ratings"):
+        log.warning("%s rows repeat a user and movie; the latest rating was kept (table repeated_ratings).", repeats)
+    elif "ratings" not in store:  # With no repeat, ratings.sql would only rewrite the file.
+        file = sql_files()["ratings"]
+        with store.step("ratings", file.reads, [f"sql:{file.name}"]) as step:
+            shutil.copyfile(store.paths("raw_ratings")[0], step.table("ratings", file.comment).next_part())
     largest = "select max(greatest(highest_rating, -lowest_rating)) from {}"
     if _value(store, largest, everything.table("movie_totals")) > _MAX_RATING:
         raise ReelrankError(f"Some ratings exceed {_MAX_RATING:,}. Is --rating-column the right column?")
-    if repeats := _value(store, "select sum(copies - 1) from {}", "repeated_ratings"):
-        log.warning(
-            "%s rows repeat a user and movie; the latest rating was kept (table repeated_ratings).", repeats
-        )
     everything.table("movies")
 
 
@@ -51,10 +56,10 @@ def stage_tags_and_links(store: Store, source: Source) -> None:
 
 def _read(
     store: Store, source: Source, reader: _Reader, role: str, tables: list[str], also: list[str]
-) -> None:
+) -> object:
     about = {name: sql_files()[name].comment for name in tables} | {f"skipped_{role}": _SKIPPED.format(role)}
     if all(name in store for name in about):
-        return
+        return None
     uses = [f"file:{name}" for name in (role, *also)] + [option.name for option in fields(Reading)]
     uses += [f"sql:{name}" for name in (*tables, *_PARSING_QUERIES)]
     needs = [] if role == "ratings" else ["raw_ratings"]
@@ -65,7 +70,7 @@ def _read(
         scratch = step.folder / ".unpacked"
         scratch.mkdir()
         targets = {name: step.table(name, text).next_part() for name, text in about.items()}
-        reader(source, store.settings.reading, con, scratch, targets)
+        return reader(source, store.settings.reading, con, scratch, targets)
 
 
 def _value(store: Store, query: str, table: str) -> int:
