@@ -29,7 +29,9 @@ def main(data: Path, parts: tuple[str, ...]) -> None:
 
 def run(data: Path, split: str, seed: int, **settings: object) -> reelrank.Workspace:
     workspace = WORK / f"{data.name}-{split}-{seed}"
-    return reelrank.benchmark(data, workspace=workspace, split=split, seed=seed, eval_share=EVAL_SHARE, **settings)
+    return reelrank.benchmark(
+        data, workspace=workspace, split=split, seed=seed, eval_share=EVAL_SHARE, **settings
+    )
 
 
 def by_user(data: Path, split: str, **settings: object) -> pl.DataFrame:
@@ -88,11 +90,15 @@ def undated(data: Path) -> None:
         train = scored.sql("from train")
         train.write_parquet(folder / "ratings.parquet")
         scored.sql("from raw_movies").write_parquet(folder / "movies.parquet")
-        served = reelrank.benchmark(folder, workspace=folder / "w", strategies="S1", seed=seed, eval_share=EVAL_SHARE)
+        served = reelrank.benchmark(
+            folder, workspace=folder / "w", strategies="S1", seed=seed, eval_share=EVAL_SHARE
+        )
         lists = []
         for user in scored.sql("from eval_users where is_warm")["user_id"]:
             train.filter(user_id=user).select("movie_id", "rating").write_csv(folder / "person.csv")
-            lists.append(served.recommend(ratings=folder / "person.csv").select("rank", "movie_id", user_id=user))
+            lists.append(
+                served.recommend(ratings=folder / "person.csv").select("rank", "movie_id", user_id=user)
+            )
         pl.concat(lists).write_csv(folder / "undated.csv")
         copy = reelrank.Workspace(shutil.copytree(scored.path, folder / "scored"))
         copy.evaluate(folder / "undated.csv")

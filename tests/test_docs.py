@@ -49,7 +49,9 @@ def test_the_ten_queries_give_rows(demo):
 
 def test_the_listed_tables_exist(demo):
     listed = re.findall(r"`(\w+)`", page("tables.md").split("| stage |")[1].split("\n\n")[0])
-    assert len(listed) > 30 and set(listed) <= {row["table"] for row in cli_rows("tables", "--workspace", demo.path)}
+    assert len(listed) > 30 and set(listed) <= {
+        row["table"] for row in cli_rows("tables", "--workspace", demo.path)
+    }
 
 
 def test_the_api_page(home, capsys):
@@ -61,7 +63,9 @@ def test_the_api_page(home, capsys):
 def test_the_extending_page(home):
     follow("extending.md")
     assert len((home / "lately.sql").read_text().splitlines()) < 20
-    ndcg = dict(reelrank.Workspace("mine").leaderboard().filter(k=10, cohort="all")["strategy", "ndcg"].rows())
+    ndcg = dict(
+        reelrank.Workspace("mine").leaderboard().filter(k=10, cohort="all")["strategy", "ndcg"].rows()
+    )
     assert min(ndcg["svd"], ndcg["als"]) > 0.03 and "item_cf" in ndcg
 
 

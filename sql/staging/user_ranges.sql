@@ -18,6 +18,7 @@ numbered as (
 
 select
     min(user_id) as first_user_id,
+    count(*) as user_count,
     sum(rating_count)::bigint as rating_count
 from numbered
 group by range_number

@@ -28,8 +28,12 @@ BUILT_IN = {
         Listing("lightgbm", "S5", "the base model, over the pool of S2 to S4"),
         Listing("ensemble_xgboost", "S6", "an XGBoost meta-ranker over that pool"),
         Listing("ensemble_lightgbm", "S7", "a LightGBM meta-ranker over that pool"),
-        Listing("ease", None, "a ridge regression from the user's likes, over the most rated movies", "flagship"),
-        Listing("sequence", None, "what gets liked next after such a history, by a small network", "flagship"),
+        Listing(
+            "ease", None, "a ridge regression from the user's likes, over the most rated movies", "flagship"
+        ),
+        Listing(
+            "sequence", None, "what gets liked next after such a history, by a small network", "flagship"
+        ),
         Listing("long_term", None, "what gets liked in the long run, by the same network", "flagship"),
         Listing("trending", None, "likes in the 30 days before the user's last rating", "flagship"),
         Listing("flagship", None, "a LightGBM ranker over the pool of those four", "flagship"),

@@ -4,9 +4,9 @@ Kernels release the GIL and run in plain threads. That compiles faster than Numb
 and, unlike it, is safe when callers use threads too.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
@@ -46,3 +46,16 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
     limits: AbstractContextManager[object] = threadpool_limits(1, "blas")
     return limits
+
+
+@contextmanager
+def starting_numba() -> Iterator[None]:
+    """Numba takes a while over its first kernel. Let that pass beside a block that leaves a core idle."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(_nothing)
+        yield
+
+
+@kernel
+def _nothing() -> None:
+    return

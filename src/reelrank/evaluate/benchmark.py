@@ -18,6 +18,7 @@ from reelrank.retrieve.from_model import Model
 from reelrank.retrieve.history import History
 from reelrank.settings import Settings
 from reelrank.sources.locate import locate
+from reelrank.threads import starting_numba
 from reelrank.workspace.scope import Scope
 from reelrank.workspace.staging import stage_ratings, stage_tags_and_links
 from reelrank.workspace.store import Store
@@ -27,9 +28,10 @@ def run_benchmark(store: Store, data: str | Path | None, settings: Settings, mod
     built_in, own = _choose(settings, models)
     source = locate(data)
     require_memory_to_read(store, source, settings, built_in)
-    store.begin_run(source, settings)
+    with starting_numba():
+        store.begin_run(source, settings)
     stage_ratings(store, source)
-    require_memory(store, built_in)
+    require_memory(store, [listing for listing in built_in if lists_table(listing.name) not in store])
     stage_tags_and_links(store, source)
     record_inputs(store)
 

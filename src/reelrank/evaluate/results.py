@@ -60,8 +60,7 @@ def _describe_rankers(scope: Scope, strategies: list[str]) -> None:
         name: need
         for name in strategies
         for need in needs[name]
-        if re.fullmatch(f"(early_|sitting_|late_)?{name}_model", need)
-        and FILE_NAME in entries[need].files
+        if re.fullmatch(f"(early_|sitting_|late_)?{name}_model", need) and FILE_NAME in entries[need].files
     }
     if not models:
         return

@@ -1,4 +1,4 @@
-"""Training the flagship's ranker."""
+"""The flagship, and the training of its ranker."""
 
 import numpy as np
 import polars as pl
@@ -6,13 +6,44 @@ import polars as pl
 from reelrank.rank import boosting
 from reelrank.rank.flagship_features import FlagshipFeatures
 from reelrank.rank.lessons import Lesson
+from reelrank.rank.reranker import Reranker
 from reelrank.rank.retrievers import Retrievers
+from reelrank.retrieve.arrays import Floats, to_array
 from reelrank.retrieve.histories import Histories
 from reelrank.workspace.scope import Scope
 
 _FEWEST_WITH_SITTINGS = 30
 _PATIENCE = 40
-_REFIT_BELOW_USERS = 6000  # With few users the held-out ones are missed, so the final trees learn from them too.
+_THEME_WEIGHT, _THEME_RATINGS = (
+    3.0,
+    20,
+)  # in log-odds for a full match of genres; it fades to none at so many ratings
+_REFIT_BELOW_USERS = (
+    6000  # With few users the held-out ones are missed, so the final trees learn from them too.
+)
+
+
+class Flagship(Reranker):
+    """A handful of undated likes states a theme, and is nothing like the histories that the trees learn from.
+
+    Left alone they answer it with all-time favourites, so such a list leans toward its own genres.
+    """
+
+    def __init__(self, retrievers: Retrievers, model: str) -> None:
+        super().__init__(FlagshipFeatures(retrievers), model, retrievers.long_term, min_likes=0)
+        self._genres = retrievers.genre_sets
+
+    def margins(self, batch: Histories) -> Floats:
+        sizes = batch.sizes
+        lean = _THEME_WEIGHT * np.maximum(1 - sizes / _THEME_RATINGS, 0) * (batch.spans == 0)
+        if not lean[batch.rows].any():
+            return super().margins(batch)
+        pool, weights = (
+            self.features.of(batch),
+            batch.liked * (lean / np.maximum(batch.like_counts, 1))[batch.rows],
+        )
+        rows, movies = to_array(pool["row"], np.int32), to_array(pool["movie"], np.int32)
+        return super().margins(batch) + self._genres.matches(batch, weights, rows, movies)
 
 
 def ahead_scope(scope: Scope) -> Scope:

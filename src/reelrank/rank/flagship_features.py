@@ -9,7 +9,7 @@ from reelrank.rank.pool import Pool, by
 from reelrank.rank.retrievers import Retrievers
 from reelrank.retrieve.arrays import Floats, Ints, collect, to_array
 from reelrank.retrieve.histories import Histories
-from reelrank.retrieve.recency import SITTING_SECONDS, recent_shares
+from reelrank.retrieve.recency import recent_shares
 from reelrank.retrieve.strategy import Strategy
 from reelrank.retrieve.trending import DAY, MONTH_DAYS
 
@@ -43,7 +43,7 @@ SIGNALS: Mapping[str, Mapping[str, pl.Expr]] = {
         "follows_last": _c("follows_last") / (_c("follows_last").max().over("row") + 1e-9),
         "follows_log": _c("follows_log") - _c("follows_log").cast(pl.Float64).mean().over("row"),
         "direction": (_c("follows_recent") + 1e-4) / (_c("precedes_recent") + 1e-4),
-        **{name: _c(name) for name in ("follows_recent", "follows_all", "precedes_all", "direction_log")},
+        **{name: _c(name) for name in ("follows_recent", "direction_log")},
     },
     "trending": {
         "week_share": _c("week_likes") / (_c("all_week_likes") + 50),
@@ -58,7 +58,7 @@ SIGNALS: Mapping[str, Mapping[str, pl.Expr]] = {
         "mean_against_usual": _c("mean") - _c("usual_mean"),
         "year_against_recent": _c("year") - _c("recent_year"),
     },
-    "activity": {name: _c(name) for name in ("history_size", "recent_like_rate", "last_hour_ratings", "history_days")},
+    "activity": {name: _c(name) for name in ("history_size", "recent_like_rate", "history_days")},
 }
 
 
@@ -69,11 +69,17 @@ class FlagshipFeatures:
     def __init__(self, retrievers: Retrievers) -> None:
         self._retrievers, self._history = retrievers, retrievers.history
         left_out = self._history.settings.left_out
-        sizes = {name: size for name, size in _POOL_SIZES.items() if not left_out or name not in _members(left_out)}
-        self.pool = Pool("flagship", "flagship_candidates", {n: (getattr(retrievers, n), s) for n, s in sizes.items()})
+        sizes = {
+            name: size for name, size in _POOL_SIZES.items() if not left_out or name not in _members(left_out)
+        }
+        self.pool = Pool(
+            "flagship", "flagship_candidates", {n: (getattr(retrievers, n), s) for n, s in sizes.items()}
+        )
         self.needs = [*self.pool.needs, retrievers.opinion.stored, retrievers.transitions.stored]
         self.uses = ["left_out"]
-        self._features = {name: e for signal, group in SIGNALS.items() if signal != left_out for name, e in group.items()}
+        self._features = {
+            name: e for signal, group in SIGNALS.items() if signal != left_out for name, e in group.items()
+        }
         self.names = list(self._features)
         self._movies = retrievers.core.traits.hstack(
             self._history.movies.select(
@@ -107,13 +113,15 @@ class FlagshipFeatures:
                 *(by("movie", column) for column in self._movies),
                 like_edge=0.875 * 5 * self._history.like_threshold / self._history.scale_top,
             )
-            .select("row", "movie", **{name: value.cast(pl.Float32) for name, value in self._features.items()})
+            .select(
+                "row", "movie", **{name: value.cast(pl.Float32) for name, value in self._features.items()}
+            )
         )
 
     def _measures(self, batch: Histories, rows: Ints, movies: Ints) -> dict[str, Floats]:
         """By candidate."""
         of, slots = self._retrievers, self._retrievers.core.slots[movies]
-        evenly = 1 / np.diff(batch.starts)[batch.rows]
+        evenly = 1 / batch.sizes[batch.rows]
         return {
             "sequence": of.sequence.log_chances(batch, rows, movies),
             "long_term": of.long_term.log_chances(batch, rows, movies),
@@ -128,10 +136,8 @@ class FlagshipFeatures:
 
     def _habits(self, batch: Histories) -> dict[str, Floats | Ints]:
         """By user."""
-        trending, sizes = self._retrievers.trending, np.diff(batch.starts)
+        trending, sizes = self._retrievers.trending, batch.sizes
         popularity, mean, year = (trait.to_numpy()[batch.movies] for trait in self._retrievers.core.traits)
-        seconds_ago = batch.last_seconds[batch.rows] - batch.seconds
-        longest_ago = np.append(seconds_ago, 0)[batch.starts[:-1]] * (sizes > 0)
         return {
             "today": trending.today(batch),
             "all_week_likes": trending.all_likes(batch, 7),
@@ -142,8 +148,7 @@ class FlagshipFeatures:
             "recent_year": batch.sum_by_user(year * recent_shares(batch, 3.0)),
             "history_size": sizes,
             "recent_like_rate": batch.sum_by_user(batch.liked * recent_shares(batch, 3.0)),
-            "last_hour_ratings": batch.sum_by_user(seconds_ago <= SITTING_SECONDS),
-            "history_days": longest_ago / DAY,
+            "history_days": batch.spans / DAY,
         }
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from reelrank.rank.forest import Forest, sigmoid
 from reelrank.rank.pool import Pool
-from reelrank.retrieve.arrays import Flags, Ints, collect, to_array
+from reelrank.retrieve.arrays import Flags, Floats, Ints, collect, to_array
 from reelrank.retrieve.histories import Histories
 from reelrank.retrieve.lists import Lists, best_of_pairs, empty_heaps
 from reelrank.retrieve.strategy import Strategy
@@ -36,12 +36,19 @@ class Reranker(Strategy):
         self.forest = Forest.load(self.history.store.folder(model))
 
     def serves(self, batch: Histories) -> Flags:
-        return (batch.like_counts >= self._min_likes) & (np.diff(batch.starts) > 0)
+        return (batch.like_counts >= self._min_likes) & (batch.sizes > 0)
+
+    def margins(self, batch: Histories) -> Floats:
+        """By candidate."""
+        return batch.once(
+            self.model, lambda: self.forest.margins(self.features.of(batch), self.history.threads)
+        )
 
     def rank(self, batch: Histories, n: int) -> Lists:
         rows, heaps = self.features.of(batch), empty_heaps(len(batch), n)
-        margins = batch.once(self.model, lambda: self.forest.margins(rows, self.history.threads))
-        best_of_pairs(to_array(rows["row"], np.int32), to_array(rows["movie"], np.int32), margins, heaps)
+        best_of_pairs(
+            to_array(rows["row"], np.int32), to_array(rows["movie"], np.int32), self.margins(batch), heaps
+        )
         lists = Lists.from_heaps(heaps)
         return Lists(lists.movies, sigmoid(lists.scores), lists.own)
 

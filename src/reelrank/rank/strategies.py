@@ -4,8 +4,7 @@ from functools import cached_property
 
 from reelrank.rank.classic import ClassicTrainer
 from reelrank.rank.classic_features import BaseFeatures, ClassicFeatures
-from reelrank.rank.flagship import ahead_scope, train_flagship
-from reelrank.rank.flagship_features import FlagshipFeatures
+from reelrank.rank.flagship import Flagship, ahead_scope, train_flagship
 from reelrank.rank.reranker import Reranker
 from reelrank.rank.retrievers import Retrievers
 from reelrank.retrieve import charts
@@ -38,8 +37,7 @@ class Strategies:
         if name == "ensemble_lightgbm":
             return self._classic(self._trainer.meta_lightgbm(), self.history.settings.warm_likes)
         if name == "flagship":
-            model = train_flagship(self._flagship_teachers(), ahead=self._inner_cut)
-            return Reranker(FlagshipFeatures(self.retrievers), model, self.retrievers.long_term, min_likes=0)
+            return Flagship(self.retrievers, train_flagship(self._flagship_teachers(), ahead=self._inner_cut))
         retriever: Strategy = getattr(self.retrievers, name)
         return retriever
 

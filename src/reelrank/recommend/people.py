@@ -55,7 +55,9 @@ class People:
         # Undated ratings count as one sitting: with the earliest dated one, or else at the end of the data.
         times = pl.col("rated_at")
         if ratings["rated_at"].has_nulls():
-            ratings = ratings.with_columns(times.fill_null(times.min()).fill_null(pl.from_epoch(pl.lit(self._history.end_second))))
+            ratings = ratings.with_columns(
+                times.fill_null(times.min()).fill_null(pl.from_epoch(pl.lit(self._history.end_second)))
+            )
         return self._history.histories(
             pl.Series([0]), ratings.lazy().with_columns(user_id=pl.lit(0, pl.Int64))
         )

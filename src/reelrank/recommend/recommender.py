@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from reelrank.errors import ReelrankError
-from reelrank.listings import find_listing
+from reelrank.listings import Listing, find_listing
 from reelrank.progress import log, progress_bar
+from reelrank.rank.footprint import require_memory
 from reelrank.rank.strategies import Strategies
 from reelrank.recommend.filters import MovieFilter
 from reelrank.recommend.people import People
@@ -81,7 +82,15 @@ class Recommender:
         listing = find_listing(name)
         if listing.needs_genres and self._history.movies["genres"].is_null().all():
             raise ReelrankError(f"Cannot use {listing.name}: the data has no genres.")
-        return self._strategies[listing.name]
+        self.store.before_next_step = lambda: self._prepare(listing)
+        try:
+            return self._strategies[listing.name]
+        finally:
+            self.store.before_next_step = None
+
+    def _prepare(self, listing: Listing) -> None:
+        require_memory(self.store, [listing])
+        log.info("Building %s on all ratings. Later calls reuse it.", listing.name)
 
     def _allowed(self, wanted: MovieFilter) -> Flags:
         allowed: Flags = self._history.rated & to_array(wanted.passes(self._history.movies), np.bool_)

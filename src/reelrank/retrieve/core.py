@@ -25,7 +25,9 @@ class Core:
     def __init__(self, history: History) -> None:
         self.history = history
         counts = to_array(history.movies["rating_count"], np.int64)
-        most_rated = np.argsort(-counts, kind="stable")[: min(history.settings.ease_movies, (counts > 0).sum())]
+        most_rated = np.argsort(-counts, kind="stable")[
+            : min(history.settings.ease_movies, (counts > 0).sum())
+        ]
         self.movies = np.sort(most_rated).astype(np.int32)
         self.slots = np.full(len(counts), -1, np.int32)
         self.slots[self.movies] = np.arange(len(self.movies))
@@ -56,8 +58,10 @@ class Core:
 
     def sample(self) -> Histories:
         """Evenly spaced users with a few million ratings between them, or everybody if that is fewer."""
-        users = self.history.scope.scan("user_stats").select("user_id", "rating_count").sort("user_id").collect()
-        share = min(SAMPLE_RATINGS / users["rating_count"].sum(), 1)
+        users = (
+            self.history.scope.scan("user_stats").select("user_id", "rating_count").sort("user_id").collect()
+        )
+        share = min(SAMPLE_RATINGS / int(users["rating_count"].sum()), 1)
         places = (np.arange(max(int(len(users) * share), 1)) / share).astype(np.int64)
         return Histories.joined(list(self.history.batches(users["user_id"].gather(places))))
 

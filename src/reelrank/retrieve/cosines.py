@@ -34,7 +34,14 @@ def likes_by_movie(movies: Ints, values: Floats, starts: Ints) -> tuple[Ints, Fl
 
 @kernel
 def offer_pairs(
-    first: int, stride: int, movies: Ints, values: Floats, starts: Ints, positions: Ints, scales: Floats, heaps: Ints
+    first: int,
+    stride: int,
+    movies: Ints,
+    values: Floats,
+    starts: Ints,
+    positions: Ints,
+    scales: Floats,
+    heaps: Ints,
 ) -> None:
     """Compute the cosines of every `stride`-th movie, and offer each to the heaps of both its movies."""
     dots = np.zeros((_GROUP, len(scales)), np.float32)
@@ -54,11 +61,20 @@ def offer_pairs(
                     steps[member] += np.int64(at) - positions[cursor]
                     cursor += 1
                 cursors[movie] = cursor
-        for member, movie in enumerate(group):
+        for member in range(len(group)):
+            movie = group[member]
             if 32 * steps[member] > movie:
                 _scan(movie, dots[member], scales, rough_scales, floors, heaps)
             else:
-                _retrace(movie, dots[member], movies, positions[starts[movie] : starts[movie + 1]], scales, floors, heaps)
+                _retrace(
+                    movie,
+                    dots[member],
+                    movies,
+                    positions[starts[movie] : starts[movie + 1]],
+                    scales,
+                    floors,
+                    heaps,
+                )
 
 
 @kernel
@@ -69,12 +85,20 @@ def merge(heaps: Ints, others: Ints) -> None:
 
 
 @kernel
-def _scan(movie: int, sums: Floats, scales: Floats, rough_scales: Floats, floors: Floats, heaps: Ints) -> None:
+def _scan(
+    movie: int, sums: Floats, scales: Floats, rough_scales: Floats, floors: Floats, heaps: Ints
+) -> None:
     """Few pairs beat a floor, so screen them with vector instructions and skip eight misses at a time."""
     flags = np.zeros(_SCAN, np.uint8)
     words = flags.view(np.uint64)
-    for start in range((movie - 1) // _SCAN * _SCAN, -1, -_SCAN):  # Rarer movies tend to be closer, so they go first.
-        block, own_floor, own_scale = sums[start : min(start + _SCAN, movie)], floors[movie], rough_scales[movie]
+    for start in range(
+        (movie - 1) // _SCAN * _SCAN, -1, -_SCAN
+    ):  # Rarer movies tend to be closer, so they go first.
+        block, own_floor, own_scale = (
+            sums[start : min(start + _SCAN, movie)],
+            floors[movie],
+            rough_scales[movie],
+        )
         block_scales, block_floors = rough_scales[start:], floors[start:]
         for i in range(len(block)):
             flags[i] = block[i] * block_scales[i] * own_scale >= min(own_floor, block_floors[i])
@@ -87,13 +111,15 @@ def _scan(movie: int, sums: Floats, scales: Floats, rough_scales: Floats, floors
 
 
 @kernel
-def _retrace(movie: int, sums: Floats, movies: Ints, likes: Ints, scales: Floats, floors: Floats, heaps: Ints) -> None:
+def _retrace(
+    movie: int, sums: Floats, movies: Ints, likes: Ints, scales: Floats, floors: Floats, heaps: Ints
+) -> None:
     """For a movie with few pairs, visiting them again beats a scan."""
     for position in likes:
         at = position + 1
         while movies[at] != END:
             if sums[movies[at]] > 0:
-                _settle(movie, np.int64(movies[at]), sums[movies[at]], scales, floors, heaps)
+                _settle(movie, int(movies[at]), sums[movies[at]], scales, floors, heaps)
                 sums[movies[at]] = 0
             at += 1
 
@@ -102,5 +128,9 @@ def _retrace(movie: int, sums: Floats, movies: Ints, likes: Ints, scales: Floats
 def _settle(movie: int, other: int, dot: float, scales: Floats, floors: Floats, heaps: Ints) -> None:
     similarity = dot * scales[other] * scales[movie]
     for owner, neighbour in ((movie, other), (other, movie)):
-        if similarity * _SLACK >= floors[owner] and offer(heaps, owner, pack(similarity, neighbour)) and heaps[owner, 0] > 0:
+        if (
+            similarity * _SLACK >= floors[owner]
+            and offer(heaps, owner, pack(similarity, neighbour))
+            and heaps[owner, 0] > 0
+        ):
             floors[owner] = np.int32(heaps[owner, 0] >> 32).view(np.float32)

@@ -39,7 +39,9 @@ class Ease(DenseStrategy):
         return scores
 
     def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        heaviest = _heaviest(rows, self.core.slots[movies], batch.starts, self._liked_slots(batch), self._weights)
+        heaviest = _heaviest(
+            rows, self.core.slots[movies], batch.starts, self._liked_slots(batch), self._weights
+        )
         return self.because(batch, heaviest, "liked by people with your taste")
 
     def _liked_slots(self, batch: Histories) -> Ints:
@@ -54,7 +56,9 @@ def ease_weights(blocks: Iterable["csr_array"], core: Core, ridge: float) -> Flo
     for block in blocks:
         _add_block(block, gram, core.history.threads)
     gram[np.diag_indices(len(core))] += ridge
-    with one_blas_thread():  # Our lower triangle is the upper one of the transpose, which LAPACK takes as it is.
+    with (
+        one_blas_thread()
+    ):  # Our lower triangle is the upper one of the transpose, which LAPACK takes as it is.
         factor, _ = lapack.spotrf(gram.T, overwrite_a=True, clean=False)
         weights: Floats = lapack.spotri(factor, overwrite_c=True)[0].T
     _mirror(weights)
@@ -67,7 +71,9 @@ def by_slots(rows: Ints, slots: Ints, values: Floats, core: Core) -> "csr_array"
     from scipy.sparse import csr_array
 
     inside, shape = slots >= 0, (int(rows.max(initial=0)) + 1, len(core))
-    return csr_array((values[inside].astype(np.float32), (rows[inside].astype(np.int32), slots[inside])), shape)
+    return csr_array(
+        (values[inside].astype(np.float32), (rows[inside].astype(np.int32), slots[inside])), shape
+    )
 
 
 def _likes(core: Core) -> Iterator["csr_array"]:
@@ -75,12 +81,22 @@ def _likes(core: Core) -> Iterator["csr_array"]:
     for part in history.parts():
         liked = history.numbered(part.filter(pl.col("rating") >= history.like_threshold))
         likes = collect(liked.select("movie", row=pl.col("user_id").rank("dense")))
-        yield by_slots(likes["row"].to_numpy(), core.slots[likes["movie"].to_numpy()], np.ones(len(likes)), core)
+        yield by_slots(
+            likes["row"].to_numpy(), core.slots[likes["movie"].to_numpy()], np.ones(len(likes)), core
+        )
 
 
 def _add_block(by_user: "csr_array", gram: Floats, threads: int) -> None:
     by_movie = by_user.tocsc()
-    given = (by_user.indptr, by_user.indices, by_user.data, by_movie.indptr, by_movie.indices, by_movie.data, gram)
+    given = (
+        by_user.indptr,
+        by_user.indices,
+        by_user.data,
+        by_movie.indptr,
+        by_movie.indices,
+        by_movie.data,
+        gram,
+    )
     in_threads(lambda first, last: _add_products(first, last, *given), len(gram), threads)
 
 

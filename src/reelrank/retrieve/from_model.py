@@ -36,7 +36,7 @@ class ModelStrategy(Strategy):
         model.fit(history.histories(everyone, history.scope.scan("train")), history.movies)
 
     def serves(self, batch: Histories) -> Flags:
-        return np.diff(batch.starts) > 0
+        return batch.sizes > 0
 
     def rank(self, batch: Histories, n: int) -> Lists:
         heaps, columns = empty_heaps(len(batch), n), np.arange(len(batch.allowed), dtype=np.int32)

@@ -101,5 +101,3 @@ def _main_genres(rows: Ints, movies: Ints, weights: Floats, set_of: Ints, starts
             if weights[rows[pair], genre] > most:
                 most, best[pair] = weights[rows[pair], genre], genre
     return best
-
-

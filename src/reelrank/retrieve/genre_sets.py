@@ -43,11 +43,21 @@ class GenreSets:
 
     def unit_vectors(self, movies: Ints) -> Floats:
         """Movies × genres."""
-        return _summed_vectors(np.arange(len(movies), dtype=np.int32), movies, np.ones(len(movies)), len(movies), len(self.names), self.set_of, *self.genres)
+        return _summed_vectors(
+            np.arange(len(movies), dtype=np.int32),
+            movies,
+            np.ones(len(movies)),
+            len(movies),
+            len(self.names),
+            self.set_of,
+            *self.genres,
+        )
 
     def matches(self, batch: Histories, weights: Floats, rows: Ints, movies: Ints) -> Floats:
         """The dot product of each movie's unit vector and the weighted sum of those of its user's history."""
-        sums = _summed_vectors(batch.rows, batch.movies, weights, len(batch), len(self.names), self.set_of, *self.genres)
+        sums = _summed_vectors(
+            batch.rows, batch.movies, weights, len(batch), len(self.names), self.set_of, *self.genres
+        )
         return self.dot_products(sums, rows, movies)
 
     def dot_products(self, weights: Floats, rows: Ints, movies: Ints) -> Floats:

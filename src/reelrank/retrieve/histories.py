@@ -39,9 +39,13 @@ class Histories:
         return len(self.starts) - 1
 
     @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.starts)
+
+    @cached_property
     def rows(self) -> Ints:
         """For each rating, the number of its user within the batch."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.starts))
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)
 
     @cached_property
     def like_counts(self) -> Ints:
@@ -50,7 +54,12 @@ class Histories:
     @cached_property
     def last_seconds(self) -> Ints:
         """When each user last rated; 0 for one who never did."""
-        return np.append(self.seconds, 0)[self.starts[1:] - 1] * (np.diff(self.starts) > 0)
+        return np.where(self.sizes > 0, np.append(self.seconds, 0)[self.starts[1:] - 1], 0)
+
+    @cached_property
+    def spans(self) -> Ints:
+        """The seconds from each user's first rating to their last."""
+        return np.where(self.sizes > 0, self.last_seconds - np.append(self.seconds, 0)[self.starts[:-1]], 0)
 
     def sum_by_user(self, values: Floats | Flags) -> Floats:
         return np.bincount(self.rows, values, len(self)).astype(np.float64)
@@ -72,13 +81,18 @@ class Histories:
         """The same ratings, as if all were made at one moment."""
         order = np.lexsort((self.movies, self.rows))
         arrays = {name: getattr(self, name)[order] for name in _BY_RATING}
-        return replace(self, **arrays | {"seconds": np.full_like(self.seconds, second)}, in_tables=False)
+        arrays["seconds"][:] = second
+        return replace(self, **arrays, in_tables=False)
 
     @staticmethod
     def joined(batches: Sequence["Histories"]) -> "Histories":
-        sizes = np.concatenate([[0], *(np.diff(batch.starts) for batch in batches)])
-        arrays: dict[str, Any] = {name: np.concatenate([getattr(b, name) for b in batches]) for name in _BY_RATING}
-        return replace(batches[0], user_ids=pl.concat(b.user_ids for b in batches), starts=np.cumsum(sizes), **arrays)
+        sizes = np.concatenate([[0], *(batch.sizes for batch in batches)])
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(b, name) for b in batches]) for name in _BY_RATING
+        }
+        return replace(
+            batches[0], user_ids=pl.concat(b.user_ids for b in batches), starts=np.cumsum(sizes), **arrays
+        )
 
     def once(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
         """Compute something about this batch once, however many strategies ask for it."""

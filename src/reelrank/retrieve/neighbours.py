@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from reelrank.retrieve.arrays import Floats, Ints, collect, to_array
+from reelrank.retrieve.arrays import Floats, Ints, to_array
 from reelrank.retrieve.cosines import END, likes_by_movie, merge, offer_pairs
 from reelrank.retrieve.history import History
 from reelrank.retrieve.lists import Lists, empty_heaps
@@ -73,11 +73,12 @@ def _likes_by_user(history: History, like_count: int) -> tuple[Ints, Floats]:
     movies, values = np.full(size, END, np.int32), np.zeros(size, np.float32)
     filled = 0
     for part in history.parts():
-        likes = collect(
+        likes = (
             history.numbered(part.filter(pl.col("rating") >= history.like_threshold))
             .sort("user_id")
             .select("movie", "rating", user=pl.col("user_id").rle_id().cast(pl.Int64))
             .sort(pl.col("user") * 2**31 - pl.col("movie"))
+            .collect()
         )
         if len(likes):
             places = filled + np.arange(len(likes)) + likes["user"].to_numpy()

@@ -36,16 +36,18 @@ class Opinion:
         predicted = np.zeros(len(rows))
         given = (batch.starts, core.slots_of(batch), residuals, offsets(rows, len(batch)), core.slots[movies])
         in_threads(
-            lambda first, last: _predict(first, last, *given, self._weights, predicted), len(batch), core.history.threads
+            lambda first, last: _predict(first, last, *given, self._weights, predicted),
+            len(batch),
+            core.history.threads,
         )
         mood = leniency + 0.7 * batch.sum_by_user(residuals * recent_shares(batch, 10.0))
-        spread = np.sqrt((batch.sum_by_user(residuals**2) + 4) / (np.diff(batch.starts) + 5))
+        spread = np.sqrt((batch.sum_by_user(residuals**2) + 4) / (batch.sizes + 5))
         rating = self._means[movies] + mood[rows] + predicted
         return {"predicted_residual": predicted, "predicted_rating": rating, "rating_spread": spread[rows]}
 
     def _residuals(self, batch: Histories) -> tuple[Floats, Floats]:
         errors = self._core.stars(batch.ratings) - self._means[batch.movies]
-        leniency = batch.sum_by_user(errors) / (np.diff(batch.starts) + _LENIENCY_DAMPING)
+        leniency = batch.sum_by_user(errors) / (batch.sizes + _LENIENCY_DAMPING)
         return errors - leniency[batch.rows], leniency
 
 

@@ -9,20 +9,20 @@ from reelrank.retrieve.history import Arrays
 from reelrank.retrieve.recency import recent_shares
 from reelrank.threads import in_threads, kernel
 
-SIGNALS = ("follows_last", "follows_recent", "follows_log", "precedes_recent", "direction_log", "follows_all", "precedes_all")
+SIGNALS = ("follows_last", "follows_recent", "follows_log", "precedes_recent", "direction_log")
 _WINDOW, _HALF_LIFE = 15, 3.0  # in ratings
 
 
 class Transitions:
     def __init__(self, core: Core) -> None:
         def fit() -> Arrays:
-            """Faded counts of "b is rated soon after a", damped by both popularities, and their transpose."""
-            sample, counts = core.sample(), np.zeros((len(core), len(core), 2), np.float32)
+            """Faded counts of "b is rated soon after a", damped by both popularities."""
+            sample, counts = core.sample(), np.zeros((len(core), len(core)), np.float32)
             slots = core.slots_of(sample)
             _count(sample.starts, slots, sample.seconds, counts)
             damping = (np.bincount(slots[slots >= 0], minlength=len(core)) + 10).astype(np.float32) ** -0.5
-            counts *= damping[:, None, None]
-            counts *= damping[None, :, None]
+            counts *= damping[:, None]
+            counts *= damping
             return {"counts": counts}
 
         self._core = core
@@ -30,9 +30,14 @@ class Transitions:
         self._counts = arrays["counts"]
 
     def signals(self, batch: Histories, rows: Ints, movies: Ints) -> dict[str, Floats]:
-        """Sums over each user's history, for candidates sorted by row."""
+        """Sums over each user's recent ratings, for candidates sorted by row."""
         sums = np.zeros((len(SIGNALS), len(rows)), np.float32)
-        history = (batch.starts, self._core.slots_of(batch), recent_shares(batch, 0.7), recent_shares(batch, 3.0))
+        history = (
+            batch.starts,
+            self._core.slots_of(batch),
+            recent_shares(batch, 0.7),
+            recent_shares(batch, 3.0),
+        )
         given = (*history, offsets(rows, len(batch)), self._core.slots[movies], self._counts, sums)
         in_threads(lambda first, last: _sum(first, last, *given), len(batch), self._core.history.threads)
         return dict(zip(SIGNALS, sums, strict=True))
@@ -51,11 +56,8 @@ def _count(starts: Ints, slots: Ints, seconds: Ints, counts: Floats) -> None:
             while movies[one] >= 0 and other < len(movies) and places[other] - places[one] <= _WINDOW:
                 if other != one and movies[other] >= 0:
                     share = 0.5 if times[other] == times[one] else 1.0
-                    counts[movies[one], movies[other], 0] += share * fades[places[other] - places[one]]
+                    counts[movies[one], movies[other]] += share * fades[places[other] - places[one]]
                 other += 1
-    for row in range(len(counts)):
-        for column in range(len(counts)):
-            counts[row, column, 1] = counts[column, row, 0]
 
 
 @kernel
@@ -65,16 +67,12 @@ def _sum(
 ) -> None:  # fmt: skip
     for user in range(first, last):
         for position in range(starts[user], starts[user + 1]):
-            if slots[position] < 0:
+            slot = slots[position]
+            if slot < 0 or recent[position] <= 1e-3:
                 continue
-            row = counts[slots[position]]
             for pair in range(candidate_starts[user], candidate_starts[user + 1]):
-                if candidates[pair] < 0:
-                    continue
-                after, before = row[candidates[pair], 0], row[candidates[pair], 1]
-                sums[5, pair] += after
-                sums[6, pair] += before
-                if recent[position] > 1e-3:
+                if candidates[pair] >= 0:
+                    after, before = counts[slot, candidates[pair]], counts[candidates[pair], slot]
                     sums[0, pair] += latest[position] * after
                     sums[1, pair] += recent[position] * after
                     sums[2, pair] += latest[position] * np.log(np.float32(1 + after / 2e-3))

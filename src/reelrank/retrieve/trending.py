@@ -18,8 +18,12 @@ class Trending(Strategy):
     def __init__(self, history: History, fallback: Strategy) -> None:
         def by_day() -> Arrays:
             """daily_likes in CSR form."""
-            likes = history.numbered(history.scope.scan(table))
-            likes = likes.select(pl.col("liked_on").cast(pl.Int32), "movie", "like_count").collect().sort("liked_on")
+            rows = history.numbered(history.scope.scan(table))
+            likes = (
+                rows.select(pl.col("liked_on").cast(pl.Int32), "movie", "like_count")
+                .collect()
+                .sort("liked_on")
+            )
             days = likes.group_by("liked_on", maintain_order=True).agg(pl.len(), pl.sum("like_count"))
             return {
                 "days": to_array(days["liked_on"], np.int64),
@@ -34,7 +38,7 @@ class Trending(Strategy):
         super().__init__(history, fallback, [stored])
 
     def serves(self, batch: Histories) -> Flags:
-        return np.diff(batch.starts) > 0
+        return batch.sizes > 0
 
     def today(self, batch: Histories) -> Ints:
         """The day of each user's last rating, or the day after the data ends if that is earlier."""
@@ -100,7 +104,9 @@ def _count_likes(
     first: int, last: int, starts: Ints, wanted: Ints, movie_count: int,
     window_starts: Ints, window_ends: Ints, movies: Ints, counts: Ints, found: Floats,
 ) -> None:  # fmt: skip
-    sums = np.zeros(movie_count, np.uint32)  # never cleared: only differences are read, and they survive a wrap
+    sums = np.zeros(
+        movie_count, np.uint32
+    )  # never cleared: only differences are read, and they survive a wrap
     for user in range(first, last):
         if starts[user] == starts[user + 1]:
             continue

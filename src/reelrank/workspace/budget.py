@@ -1,6 +1,7 @@
 """The memory and threads that a run may use, and how each library is held to them."""
 
 import ctypes
+import math
 import os
 import re
 import sys
@@ -37,11 +38,13 @@ class Budget:
         # OpenMP threads that spin while they wait make LightGBM many times slower beside any other busy program.
         os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
+    def fits(self, data_bytes: float) -> bool:
+        return _LIBRARIES + data_bytes <= self.memory
+
     def require(self, data_bytes: float, job: str) -> None:
         """Refuse a job that must hold `data_bytes` at once, if they do not fit."""
-        needed = _LIBRARIES + data_bytes
-        if needed > self.memory:
-            enough = -int(-needed // (50 * MB)) * 50
+        if not self.fits(data_bytes):
+            enough = math.ceil((_LIBRARIES + data_bytes) / (50 * MB)) * 50
             raise ReelrankError(
                 f"{self.memory // MB}MB of memory is too little for {job}. Use --memory {enough}MB or more."
             )

@@ -70,7 +70,7 @@ def build_table(
 def _range_edges(con: duckdb.DuckDBPyConnection, store: Store) -> list[Any]:
     """The user ids where ranges meet. The outer ends are open, so that every id falls in some range."""
     ranges = con.sql(layout.table_query(store.root, "user_ranges")).order("first_user_id").fetchall()
-    return [None, *(first for first, _ in ranges[1:]), None]
+    return [None, *(first for first, *_ in ranges[1:]), None]
 
 
 def _one_range(store: Store, name: str, part: int, edges: list[Any]) -> str:

@@ -51,7 +51,13 @@ class Scope:
         note = f"For training rankers: {'train' if self.parent else 'all ratings'}, cut {how}."
         return Scope(self.store, self.prefix + prefix, self, cutoff_file, note)
 
-    def table(self, name: str, after: Sequence[str] = (), fixed: Mapping[str, Any] | None = None, **unions: list[str]) -> str:
+    def table(
+        self,
+        name: str,
+        after: Sequence[str] = (),
+        fixed: Mapping[str, Any] | None = None,
+        **unions: list[str],
+    ) -> str:
         """Build the table if it is missing, with all that it reads, and return its stored name.
 
         `unions` binds a name in the query to the rows of several stored tables, and `after` names the
@@ -66,7 +72,9 @@ class Scope:
             return stored
         bindings = {read: unions.get(read) or [self._source(read, file.folder)] for read in file.reads}
         after = [*after, self.table("user_ranges")] if file.by_users else after
-        fixed = {"cutoff": None} if scoped and self.prefix else fixed or {}  # The user's date is for the outer cut.
+        fixed = (
+            {"cutoff": None} if scoped and self.prefix else fixed or {}
+        )  # The user's date is for the outer cut.
         uses = ["split"] if name == "cutoffs" and not self.prefix else []
         about = f"{self.note} {file.comment}".lstrip() if scoped else file.comment
         runner.build_table(self.store, stored, file, bindings, about, after, uses, **fixed)

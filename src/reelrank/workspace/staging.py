@@ -32,7 +32,9 @@ def stage_ratings(store: Store, source: Source) -> None:
     everything = Scope(store)
     everything.table("repeated_ratings", fixed={"may_repeat": not cannot_repeat})
     if repeats := _value(store, "select sum(copies - 1) from {}", "repeated_ratings"):
-        log.warning("%s rows repeat a user and movie; the latest rating was kept (table repeated_ratings).", repeats)
+        log.warning(
+            "%s rows repeat a user and movie; the latest rating was kept (table repeated_ratings).", repeats
+        )
     elif "ratings" not in store:  # With no repeat, ratings.sql would only rewrite the file.
         file = sql_files()["ratings"]
         with store.step("ratings", file.reads, [f"sql:{file.name}"]) as step:

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -38,6 +38,9 @@ class Store:
         self.root = Path(root).expanduser().resolve()
         self.scratch = self.root / layout.SCRATCH
         self.budget = budget
+        self.before_next_step: Callable[[], None] | None = (
+            None  # for work that is needed only if something is built
+        )
         self._lock: filelock.BaseFileLock | None = None
         self._views_written = time.monotonic()
         self._stamp = self._manifest_stamp()
@@ -128,6 +131,9 @@ class Store:
         """Make tables and models from the entries `needs` and the facts `uses`: all of them or none."""
         from reelrank.workspace.meter import Meter
 
+        if check := self.before_next_step:
+            self.before_next_step = None
+            check()
         self.lock()
         step = Step(self.scratch, needs, uses)
         with Meter() as meter:

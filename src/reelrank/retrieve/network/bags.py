@@ -42,7 +42,11 @@ def bag_entries(
             scale = 1 / (np.sqrt(squares) + 1e-6)
             for place in range(len(raw)):
                 if abs(raw[place]) > _NEGLIGIBLE * largest and slots[first + place] >= 0:
-                    bags[count], positions[count], weights[count] = row * BAGS + bag, first + place, raw[place] * scale
+                    bags[count], positions[count], weights[count] = (
+                        row * BAGS + bag,
+                        first + place,
+                        raw[place] * scale,
+                    )
                     count += 1
     return bags[:count], positions[:count], weights[:count]
 

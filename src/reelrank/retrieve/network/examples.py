@@ -30,9 +30,12 @@ def spread_cuts(starts: Ints, seconds: Ints, count: int, head: Head) -> Ints:
     if not len(cuts):
         return cuts
     per_user = np.diff(np.searchsorted(cuts, starts))
-    weights = np.where(gaps[cuts] > SITTING_SECONDS, head.sitting_boost, 1) / np.repeat(np.sqrt(per_user), per_user)
+    weights = np.where(gaps[cuts] > SITTING_SECONDS, head.sitting_boost, 1) / np.repeat(
+        np.sqrt(per_user), per_user
+    )
     reach = np.cumsum(weights)
-    return cuts[np.searchsorted(reach, (np.arange(count) + 0.5) * reach[-1] / count)]
+    spread: Ints = cuts[np.searchsorted(reach, (np.arange(count) + 0.5) * reach[-1] / count)]
+    return spread
 
 
 @kernel

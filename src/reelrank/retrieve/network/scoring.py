@@ -30,14 +30,25 @@ class Network:
     def entries(self, batch: Histories) -> tuple[Ints, Ints, Floats]:
         given = (self.core.slots_of(batch), self.core.stars(batch.ratings), batch.seconds)
         dated = np.zeros(len(batch), np.bool_)
-        return batch.once((self, "entries"), lambda: bag_entries(batch.starts[:-1], batch.starts[1:], dated, *given))
+        return batch.once(
+            (self, "entries"), lambda: bag_entries(batch.starts[:-1], batch.starts[1:], dated, *given)
+        )
 
     def layer(self, batch: Histories) -> Floats:
         """The hidden units and the inputs side by side, which is what the heads read."""
 
         def compute() -> Floats:
-            (bags, positions, shares), inputs = self.entries(batch), np.zeros((len(batch), INPUTS), np.float32)
-            add_rows(inputs.reshape(-1, WIDTH), bags, self.weights["vectors"], self.core.slots_of(batch)[positions], shares)
+            (bags, positions, shares), inputs = (
+                self.entries(batch),
+                np.zeros((len(batch), INPUTS), np.float32),
+            )
+            add_rows(
+                inputs.reshape(-1, WIDTH),
+                bags,
+                self.weights["vectors"],
+                self.core.slots_of(batch)[positions],
+                shares,
+            )
             hidden = self.product(inputs, self.weights["hidden"], self.weights["hidden_bias"])
             return np.hstack([np.maximum(hidden, 0), inputs])
 
@@ -46,7 +57,11 @@ class Network:
     def product(self, left: Floats, right: Floats, bias: Floats | float = 0) -> Floats:
         """left @ right + bias. BLAS would round a row differently depending on the rows around it."""
         sums = np.full((len(left), right.shape[1]), bias, np.float32)
-        in_threads(lambda first, last: _add_product(first, last, left, right, sums), len(left), self.core.history.threads)
+        in_threads(
+            lambda first, last: _add_product(first, last, left, right, sums),
+            len(left),
+            self.core.history.threads,
+        )
         return sums
 
 
@@ -84,14 +99,16 @@ class NetworkHead(DenseStrategy):
         sources = np.full(len(rows), -1, np.int64)
         given = (rows, to_inputs, *entries, *history, weights["vectors"], sources)
         in_threads(lambda first, last: _main_sources(first, last, *given), len(rows), self.history.threads)
-        return self.because(batch, np.where(targets >= 0, sources, -1), "liked by people with a history like yours")
+        return self.because(
+            batch, np.where(targets >= 0, sources, -1), "liked by people with a history like yours"
+        )
 
 
 def _content(core: Core, genres: GenreSets) -> Floats:
     """Each core movie's genres, and eight overlapping bands over the quantile of each trait; centred."""
     carried = genres.unit_vectors(core.movies)
     common = np.argsort(-(carried > 0).sum(axis=0), kind="stable")[:_CONTENT_GENRES]
-    quantiles = [np.searchsorted(np.sort(values), values) / len(values) for values in core.traits[core.movies].to_numpy().T]
+    quantiles = core.traits[core.movies].select((pl.all().rank("min") - 1) / pl.len()).to_numpy().T
     bands = [np.maximum(0, 1 - abs(7 * quantile[:, None] - np.arange(8))) for quantile in quantiles]
     content = np.hstack([carried[:, common], *bands])
     centred: Floats = (content - content.mean(axis=0)).astype(np.float32)
@@ -105,7 +122,13 @@ def _add_product(first: int, last: int, left: Floats, right: Floats, sums: Float
         for k in range(0, len(right), 4):
             a, b, c, d = right[k], right[k + 1], right[k + 2], right[k + 3]
             for row in range(group, min(group + 8, last)):
-                total, w, x, y, z = sums[row], left[row, k], left[row, k + 1], left[row, k + 2], left[row, k + 3]
+                total, w, x, y, z = (
+                    sums[row],
+                    left[row, k],
+                    left[row, k + 1],
+                    left[row, k + 2],
+                    left[row, k + 3],
+                )
                 for column in range(len(total)):
                     total[column] += (w * a[column] + x * b[column]) + (y * c[column] + z * d[column])
 
@@ -121,7 +144,10 @@ def _main_sources(
         added = np.zeros(starts[user + 1] - starts[user], np.float32)
         for entry in range(entry_starts[user], entry_starts[user + 1]):
             if liked[positions[entry]]:
-                vector, slope = vectors[slots[positions[entry]]], to_inputs[pair, bags[entry] % BAGS * WIDTH :]
+                vector, slope = (
+                    vectors[slots[positions[entry]]],
+                    to_inputs[pair, bags[entry] % BAGS * WIDTH :],
+                )
                 added[positions[entry] - starts[user]] += shares[entry] * _dot(vector, slope)
         if len(added) and added.max() > 0:
             sources[pair] = starts[user] + added.argmax()

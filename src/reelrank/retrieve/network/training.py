@@ -46,10 +46,16 @@ class Trainer:
         steps = history.settings.network_steps
         rows = int(np.clip(len(self._slots) // _RATINGS_PER_SHARD_ROW, 16, 128))
         moments = {name: np.zeros((2, values.size), np.float32) for name, values in weights.items()}
-        with one_blas_thread(), ThreadPoolExecutor(history.threads) as pool, progress_bar("network", steps) as advance:
+        with (
+            one_blas_thread(),
+            ThreadPoolExecutor(history.threads) as pool,
+            progress_bar("network", steps) as advance,
+        ):
             for step, cuts in enumerate(self._schedule(steps, rows)):
                 vectors = [self._vectors()] * len(_SHARDS)
-                shards = list(pool.map(self._gradients, _SHARDS, cuts, vectors, self._random.spawn(len(_SHARDS))))
+                shards = list(
+                    pool.map(self._gradients, _SHARDS, cuts, vectors, self._random.spawn(len(_SHARDS)))
+                )
                 rate = 0.006 * (rows / 128) ** 0.5 * min((step + 1) / 30, 1, 1.5 * (1 - step / steps))
 
                 def update(name: str, shards: list[Arrays] = shards, rate: float = rate) -> None:
@@ -57,7 +63,7 @@ class Trainer:
                     for gradient in rest:
                         total += gradient
                     decay = np.float32(_WEIGHT_DECAY * (total.ndim > 1))
-                    _adamw(weights[name].ravel(), total.ravel(), *moments[name], np.float32(rate), decay)
+                    _adamw(weights[name].ravel(), total.ravel(), moments[name], np.float32(rate), decay)
 
                 list(pool.map(update, weights))
                 advance(1)
@@ -69,7 +75,9 @@ class Trainer:
         """Cuts by step, shard and row. Histories with no two moments give none, and leave the popularity prior."""
         blocks = []
         for head in (SOON, LATER):
-            cuts = spread_cuts(self._sample.starts, self._sample.seconds, steps * _SHARDS.count(head) * rows, head)
+            cuts = spread_cuts(
+                self._sample.starts, self._sample.seconds, steps * _SHARDS.count(head) * rows, head
+            )
             blocks.append(self._random.permutation(cuts).reshape(-1, _SHARDS.count(head), rows))
             if not len(cuts):
                 self._weights[head.name][:] = 0
@@ -82,7 +90,11 @@ class Trainer:
     def _gradients(self, head: Head, cuts: Ints, vectors: Floats, random: np.random.Generator) -> Arrays:
         sample, weights, count = self._sample, self._weights, len(cuts)
         users = np.searchsorted(sample.starts, cuts, "right") - 1
-        firsts, ends, undated = sample.starts[users], sample.starts[users + 1], np.arange(count) < head.undated_share * count
+        firsts, ends, undated = (
+            sample.starts[users],
+            sample.starts[users + 1],
+            np.arange(count) < head.undated_share * count,
+        )
         bags, positions, shares = bag_entries(firsts, cuts, undated, self._slots, self._stars, sample.seconds)
         slots = self._slots[positions]
 
@@ -119,9 +131,12 @@ class Trainer:
 
 
 @kernel
-def _adamw(weights: Floats, gradient: Floats, mean: Floats, square: Floats, rate: np.float32, decay: np.float32) -> None:
+def _adamw(weights: Floats, gradient: Floats, moments: Floats, rate: np.float32, decay: np.float32) -> None:
+    mean, square = moments[0], moments[1]
     for i in range(len(weights)):
         # The tiny terms keep the moments of unused weights out of the subnormal range, where arithmetic is slow.
         mean[i] = np.float32(0.9) * mean[i] + np.float32(0.1) * gradient[i] + np.float32(1e-20)
-        square[i] = np.float32(0.99) * square[i] + np.float32(0.01) * gradient[i] * gradient[i] + np.float32(1e-30)
+        square[i] = (
+            np.float32(0.99) * square[i] + np.float32(0.01) * gradient[i] * gradient[i] + np.float32(1e-30)
+        )
         weights[i] -= rate * (mean[i] / (np.sqrt(square[i]) + np.float32(1e-6)) + decay * weights[i])
