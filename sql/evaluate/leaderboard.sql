@@ -1,5 +1,5 @@
 -- One row per strategy, k and cohort: the means of user_metrics. A cohort without users has no rows.
---   cohort: warm (at least 5 train likes), cold, or all
+--   cohort: warm (see user_folds), cold, or all
 --   ndcg_low, ndcg_high: a 95% interval: the mean ± 1.96 standard errors; null for a single user
 --   label: S1 to S7 for the classic strategies
 with means as (

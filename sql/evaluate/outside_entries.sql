@@ -54,8 +54,9 @@ select
         when matched.problem is not null then 'bad'
         when user_id is null then 'not_eval'
         when seen.is_seen then 'seen'
-        when row_number() over (partition by user_id, matched.movie_text order by matched.place) > 1 then 'repeat'
+        when row_number() over same_movie > 1 then 'repeat'
         else 'kept'
     end as outcome
 from matched
 left join seen using (user_id, movie_id)
+window same_movie as (partition by user_id, coalesce(movie_id::varchar, matched.movie_text) order by matched.place)

@@ -1,4 +1,4 @@
--- One row per user, all with one cutoff: the date given, or the 0.9 quantile of all rating times,
+-- One row per user, all with one cutoff: the date given, or a quantile (0.9 by default) of all rating times,
 -- interpolated and rounded down to a second.
 --   cutoff: earlier ratings are train, the rest test
 

@@ -1,4 +1,4 @@
--- One row per user: the 0.9 quantile of their rating times, interpolated and rounded down to a second.
+-- One row per user: a quantile (0.9 by default) of their rating times, interpolated and rounded down to a second.
 -- Runs on one range of users at a time.
 --   cutoff: earlier ratings are train, the rest test
 with quantiles as (

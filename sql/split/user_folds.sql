@@ -1,7 +1,7 @@
 -- One row per user. Rankers learn from the fit fold; the eval fold is scored.
 -- Runs on one range of users at a time.
 --   fold: eval when the draw is below the eval share, else fit
---   is_warm: has at least 5 train likes
+--   is_warm: has enough train likes, 5 by default
 --   truth_size: how many held-out likes they have
 --   draw: from 0 to 1: the first 32 bits of the MD5 of "seed:user id", without leading zeros in the id
 with users as (

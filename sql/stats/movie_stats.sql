@@ -4,8 +4,8 @@
 --   rating_variance: the sample variance; 0 for one rating
 --   mean_like: the mean of the ratings that are likes
 --   log_tag_count: log(1 + tags applied before the tagger's cutoff)
---   damped_mean: (sum + λ·μ) / (count + λ) with λ = 5, where μ is the mean of all train ratings
---   bayesian_score: the same with λ = 50
+--   damped_mean: (sum + λ·μ) / (count + λ) with λ = 5 by default, where μ is the mean of all train ratings
+--   bayesian_score: the same with λ = 50 by default
 with totals as (
     select
         train.movie_id,

@@ -1,5 +1,5 @@
 -- One row per user and genre that they like: the sum of the genre vectors of their train likes, each
--- halved for every 365 days before their last like, scaled to unit length.
+-- halved for every half-life (365 days by default) before their last like, scaled to unit length.
 -- Runs on one range of users at a time.
 with likes as (
     select

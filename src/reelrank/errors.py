@@ -26,8 +26,6 @@ def plain_errors() -> Iterator[None]:
             ) from error
         if isinstance(error, MemoryError) or kind == "OutOfMemoryException":
             raise ReelrankError("That needs more memory than the budget allows. Raise --memory.") from error
-        if isinstance(error, UnicodeDecodeError):
-            raise ReelrankError("A SQL file must be saved as UTF-8.") from error
         if isinstance(error, OSError) or kind == "IOException":
             raise ReelrankError(text) from error
         raise

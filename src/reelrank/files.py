@@ -17,6 +17,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("REELRANK_CACHE") or user_cache_path("reelrank"))
 
 
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ReelrankError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
 @contextmanager
 def written_aside(target: Path, folder: Path | None = None) -> Iterator[Path]:
     """Yield an unused path, beside `target` or in `folder`, which takes its place if the block succeeds."""

@@ -68,3 +68,8 @@ def identifier(name: str) -> str:
 def path_literal(path: Path, pattern: str = "") -> str:
     """A path for DuckDB's readers, which would take `[`, `*` and `?` in it for a pattern."""
     return literal(Path(glob.escape(str(path))) / pattern)
+
+
+def read_parquet(path: Path, pattern: str = "") -> str:
+    """The table function for a file or a folder's files. A folder called `a=1` must not become a column."""
+    return f"read_parquet({path_literal(path, pattern)}, hive_partitioning = false)"

@@ -4,9 +4,12 @@ Kernels release the GIL and run in plain threads. That compiles faster than Numb
 and, unlike it, is safe when callers use threads too.
 """
 
+import hashlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,12 +19,27 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 def kernel(function: _Function) -> _Function:
     """Compile a function on first use and keep the result on disk."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _cached(function, error_model="numpy")
 
 
 def reordering_kernel(function: _Function) -> _Function:
     """A kernel whose sums the compiler may regroup, which lets it use vector instructions on them."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, fastmath={"reassoc"})(function))
+    return _cached(function, fastmath={"reassoc"})
+
+
+def _cached(function: _Function, **options: object) -> _Function:
+    # Numba's cache notices changes only to a kernel's own file, not to the files of the kernels it calls.
+    # It files them by name, so the name carries a digest of them all.
+    function.__qualname__ += f"_{_kernel_digest()}"
+    return cast(_Function, numba.njit(cache=True, nogil=True, **options)(function))
+
+
+@cache
+def _kernel_digest() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return hashlib.sha256(
+        b"".join(text for text in sources if b"@kernel" in text or b"@inlined" in text)
+    ).hexdigest()[:8]
 
 
 def inlined(function: _Function) -> _Function:

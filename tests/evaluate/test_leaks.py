@@ -66,6 +66,18 @@ def test_row_order_ranges_blocks_and_threads_change_no_list(demo, demo_data, tmp
     assert_frame_equal(demo.leaderboard(), again.leaderboard(), check_exact=True)
 
 
+def test_threads_change_no_list_on_the_paths_that_large_data_takes(demo_data, tmp_path, monkeypatch):
+    monkeypatch.setattr("reelrank.rank.boosting._ROWS_PER_THREAD", 100)
+    monkeypatch.setattr("reelrank.retrieve.core.SAMPLE_RATINGS", 8000)
+    one, three = (
+        reelrank.benchmark(
+            demo_data, workspace=tmp_path / str(threads), threads=threads, range_rows=rows, **QUICK
+        )
+        for threads, rows in [(1, 10**6), (3, 5000)]
+    )
+    assert_frame_equal(one.sql(LISTS), three.sql(LISTS), check_exact=True)
+
+
 def test_rankers_trained_on_shuffled_labels_lose_their_gain(demo, demo_data, tmp_path, monkeypatch):
     true_labels = Side.labels.fget
     monkeypatch.setattr(

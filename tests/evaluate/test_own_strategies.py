@@ -1,7 +1,6 @@
 """The three ways onto the leaderboard."""
 
 import numpy as np
-import polars as pl
 import pytest
 from support import QUICK, cli, refusal
 
@@ -47,6 +46,7 @@ def test_own_versions_of_built_in_strategies_give_the_same_lists(demo_copy, demo
         ("select user_id, movie_id, 1 as score from truth", "A strategy can read: history"),
         ("select movie_id, avg(rating) as score from ratings group by 1", "A strategy can read: history"),
         ("select movie_id from train", "must give movie_id and score"),
+        ("select movie_id, count(*) score from history group by 1", "one block of users"),
         ("create table t as select 1", "exactly one SELECT"),
     ],
 )
@@ -64,8 +64,16 @@ def test_evaluate_drops_and_reports_what_the_protocol_says(demo_copy, tmp_path):
         for t in ("train", "truth")
     )
     stranger = demo_copy.sql("select min(user_id) from user_folds where fold = 'fit'").item()
-    rows = [(user, seen, 9.0), (user, 10**9, 8.0), (user, hit, 7.0), (user, hit, 6.0), (stranger, hit, 5.0)]
-    pl.DataFrame(rows[::-1], ["user", "item", "score"], orient="row").write_csv(tmp_path / "mine.csv")
+    rows = [
+        (user, seen, 9.0),
+        (user, 10**9, 8.0),
+        (user, hit, 7.0),
+        (user, f"{hit}.0", 6.0),
+        (stranger, hit, 5.0),
+    ]
+    (tmp_path / "mine.csv").write_text(
+        "user,item,score\n" + "".join(f"{u},{m},{s}\n" for u, m, s in rows[::-1])
+    )
 
     result, users = demo_copy.evaluate(tmp_path / "mine.csv"), len(demo_copy.sql("from eval_users"))
     assert (result.kept, result.seen, result.repeats, result.other_users) == (2, 1, 1, 1)

@@ -107,6 +107,14 @@ def test_mistakes_are_named(served, options, message):
     assert message in refusal("recommend", *options, "--workspace", served.path)
 
 
+def test_serving_ignores_folds_and_fillers_say_what_they_are(demo_data, tmp_path):
+    run = reelrank.benchmark(
+        demo_data, workspace=tmp_path, strategies="S1", **QUICK | {"eval_share": 1, "ease_movies": 30}
+    )
+    reasons = run.recommend(user=USER, n=200)["reason"]
+    assert reasons[0].startswith("because you liked") and reasons[-50:].str.starts_with("popular").all()
+
+
 def test_a_loaded_workspace_sees_a_later_run(demo_copy, demo_data):
     before = demo_copy.recommend(user=USER, strategy="S1")
     reelrank.benchmark(demo_data, workspace=demo_copy.path, strategies="S1", like=5, **QUICK)

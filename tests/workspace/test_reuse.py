@@ -58,20 +58,33 @@ def test_every_setting_is_recorded_by_something_it_affects(demo):
     assert set(Settings().as_dict()) - recorded == {"cutoff"}  # which user-time does not use
 
 
-def test_a_rerun_with_other_settings_equals_a_fresh_run(demo_copy, demo_data, tmp_path):
-    changed = QUICK | {
-        "k": 7,
-        "pool_size": 30,
-        "half_life_days": 9,
-        "neighbours": 11,
-        "ease_movies": 90,
-        "seed": 5,
-    }
-    reused, fresh = (
-        reelrank.benchmark(demo_data, workspace=path, **changed)
-        for path in (demo_copy.path, tmp_path / "new")
-    )
+@pytest.mark.parametrize(
+    "changes",
+    [
+        # Within a case, no change rebuilds what another one affects.
+        {"meta_rate": 0.2, "flagship_rounds": 5, "bootstrap_samples": 100},
+        {"base_rate": 0.3, "ease_ridge": 5},
+        {"pool_size": 30, "network_steps": 20},
+        {"half_life_days": 9, "ease_movies": 90},
+        {"leaves": 4, "xgboost_depth": 2, "left_out": "opinion"},
+        {"k": 12},
+    ],
+    ids="+".join,
+)
+def test_a_rerun_with_other_settings_equals_a_fresh_run(demo, demo_copy, demo_data, tmp_path, changes):
+    paths = (demo_copy.path, tmp_path / "new")
+    reused, fresh = (reelrank.benchmark(demo_data, workspace=path, **QUICK | changes) for path in paths)
     assert_frame_equal(reused.sql(LISTS), fresh.sql(LISTS), check_exact=True)
+    assert not fresh.sql(LISTS).equals(demo.sql(LISTS))
+
+
+def test_an_upgrade_renews_serving_models_and_keeps_the_results(demo_copy, monkeypatch):
+    demo_copy.recommend(user=1, strategy="S3")
+    before = stamps(demo_copy)
+    monkeypatch.setattr("reelrank.workspace.facts._code_version", lambda: "another")
+    reelrank.Workspace(demo_copy.path).recommend(user=1, strategy="S3")
+    changed = {name for name, stamp in before.items() if stamps(demo_copy).get(name) != stamp}
+    assert "all_movie_neighbours" in changed and all(name.startswith("all_") for name in changed)
 
 
 def test_a_failed_run_leaves_no_stale_table(demo_copy, demo_data):

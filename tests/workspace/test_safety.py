@@ -67,6 +67,17 @@ def test_runs_carry_on_after_kills_and_ctrl_c(demo, demo_data, tmp_path):
     )
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("moment", [1, 2, 3])
+def test_a_kill_while_dropping_stale_tables_loses_no_view(demo_copy, demo_data, tmp_path, moment):
+    arguments = ["benchmark", demo_data, "--workspace", demo_copy.path, "--config", quick_config(tmp_path)]
+    dying = [sys.executable, "-c", DIES, str(moment), str(int(signal.SIGKILL))]
+    assert subprocess.run([*dying, *arguments, "--strategies", "S1"], capture_output=True).returncode < 0
+    assert cli(*arguments).exit_code == 0
+    with duckdb.connect(demo_copy.path / "reelrank.duckdb", read_only=True) as con:
+        assert con.sql("select count(distinct strategy) from leaderboard").fetchall() == [(15,)]
+
+
 def test_a_full_disk_is_named_and_the_next_run_carries_on(demo, demo_data, tmp_path, monkeypatch):
     def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")

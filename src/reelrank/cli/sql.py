@@ -8,6 +8,7 @@ import click
 from reelrank.cli import options
 from reelrank.cli.output import show_relation
 from reelrank.errors import ReelrankError, plain_errors
+from reelrank.files import read_text
 
 if TYPE_CHECKING:
     from reelrank.workspace.query import Session
@@ -31,7 +32,7 @@ def command(
         file = Path(query)
     with options.open_workspace(**where).session() as session:
         if file:
-            query = file.read_text("utf-8-sig")
+            query = read_text(file)
         elif query is None and sys.stdin.isatty():
             _prompt(session, form)
             return

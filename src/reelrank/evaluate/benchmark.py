@@ -77,7 +77,8 @@ def _check_split(scope: Scope) -> None:
     if scope.read("eval_users").is_empty():
         remedy = "an earlier --cutoff" if settings.cutoff else "more data"
         raise ReelrankError(
-            f"Too little data: no eval user has a like after their cutoff. Use {remedy}, or a larger --eval-share."
+            f"Too little data: no eval user has a like after their cutoff. "
+            f"Use {remedy}, a larger --eval-share, or a --like below {scale['like_threshold']:g}."
         )
 
 

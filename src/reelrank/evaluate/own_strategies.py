@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from reelrank.errors import ReelrankError
+from reelrank.files import read_text
 from reelrank.listings import Listing, own_name
 from reelrank.retrieve.from_model import Model, ModelStrategy
 from reelrank.retrieve.from_sql import SqlStrategy
@@ -31,7 +32,7 @@ def from_model(model: Model) -> OwnStrategy:
 def from_file(given: str) -> OwnStrategy | None:
     """`given` is FILE.sql or FILE.py:Class. Anything else gives None."""
     if given.lower().endswith(".sql"):
-        name, text = own_name(Path(given).stem), _existing(given).read_text("utf-8-sig")
+        name, text = own_name(Path(given).stem), read_text(_existing(given))
         return OwnStrategy(Listing(name, None, "a SQL file", family=name), partial(SqlStrategy, name, text))
     file, _, class_name = given.rpartition(":")
     if given.lower().endswith(".py"):

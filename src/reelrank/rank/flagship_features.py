@@ -68,7 +68,7 @@ class FlagshipFeatures:
 
     def __init__(self, retrievers: Retrievers) -> None:
         self._retrievers, self._history = retrievers, retrievers.history
-        left_out = self._history.settings.left_out
+        left_out = None if self._history.scope.is_for_serving else self._history.settings.left_out
         sizes = {
             name: size for name, size in _POOL_SIZES.items() if not left_out or name not in _members(left_out)
         }

@@ -10,6 +10,7 @@ import polars as pl
 
 from reelrank.listings import Listing
 from reelrank.retrieve.core import SAMPLE_RATINGS
+from reelrank.retrieve.neighbours import bytes_needed
 from reelrank.settings import Settings
 from reelrank.sources.locate import Source
 from reelrank.workspace.budget import MB
@@ -60,7 +61,7 @@ def _sql_steps(ratings: int) -> int:
 
 def _peak(size: Size, settings: Settings, listings: Sequence[Listing]) -> float:
     names, learners = {listing.name for listing in listings}, min(size.users, settings.ranker_users)
-    neighbours = 12 * size.likes + 16 * size.movies * settings.neighbours + min(100 * MB, 60 * size.ratings)
+    neighbours = bytes_needed(size.likes, size.movies, settings.neighbours) + min(100 * MB, 60 * size.ratings)
     steps: list[float] = [_sql_steps(size.ratings) + 150 * size.users]
     if names & {"item_cf", *_RANKERS}:
         steps.append(neighbours)

@@ -62,7 +62,8 @@ class Lesson:
     def __init__(self, history: History, limit: int, with_truth: bool) -> None:
         self.history = history
         self.needs = [history.scope.table("user_folds"), history.scope.table("truth")]
-        eligible = (pl.col("fold") == "fit") & pl.col("is_warm") & (pl.col("truth_size") >= int(with_truth))
+        may_teach = (pl.col("fold") == "fit") | history.scope.is_for_serving
+        eligible = may_teach & pl.col("is_warm") & (pl.col("truth_size") >= int(with_truth))
         users = history.scope.scan("user_folds").filter(eligible).sort("draw", "user_id").head(limit)
         self.users = users.select("user_id", "draw").collect()
         self._who = "warm fit users" + " with a later like" * with_truth

@@ -8,7 +8,7 @@ import polars as pl
 
 from reelrank.rank.forest import Forest, sigmoid
 from reelrank.rank.pool import Pool
-from reelrank.retrieve.arrays import Flags, Floats, Ints, collect, to_array
+from reelrank.retrieve.arrays import Flags, Floats, Ints, collect, pair_keys, to_array
 from reelrank.retrieve.histories import Histories
 from reelrank.retrieve.lists import Lists, best_of_pairs, empty_heaps
 from reelrank.retrieve.strategy import Strategy
@@ -55,8 +55,8 @@ class Reranker(Strategy):
     def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
         """Ask the strategy whose features, swapped for those of an average candidate, cost the most score."""
         pool = self.features.of(batch)
-        pairs = pool["row"].to_numpy().astype(np.int64) << 32 | pool["movie"].to_numpy()
-        chosen = pool[np.searchsorted(pairs, rows.astype(np.int64) << 32 | movies)]
+        pairs = pair_keys(pool["row"].to_numpy(), pool["movie"].to_numpy())
+        chosen = pool[np.searchsorted(pairs, pair_keys(rows, movies))]
         typical = collect(
             pool.lazy().group_by("row", maintain_order=True).agg(pl.all().cast(pl.Float32).median())
         )

@@ -18,7 +18,7 @@ from reelrank.retrieve.arrays import Flags, to_array
 from reelrank.retrieve.histories import Histories
 from reelrank.retrieve.history import History
 from reelrank.retrieve.strategy import Strategy
-from reelrank.sql_files import path_literal
+from reelrank.sql_files import read_parquet
 from reelrank.workspace import runner
 from reelrank.workspace.saving import save_rows
 from reelrank.workspace.scope import Scope
@@ -33,6 +33,8 @@ class Recommender:
             raise ReelrankError(
                 f"{store.root} has no data to recommend from yet. Run `reelrank benchmark` first."
             )
+        # What an earlier version built for serving may not suit this one. Benchmark results stay as they are.
+        store.drop(name for name in store.stale() if name.startswith("all_") or name == "title_keys")
         self.store, self._history = store, History(Scope(store))
         self._strategies = Strategies(self._history, inner_cut=True)
         self.people = People(self._history)
@@ -74,8 +76,8 @@ class Recommender:
                     rows.write_parquet(Path(folder) / f"{number:09d}.parquet", compression="lz4")
                     advance(len(batch))
             with runner.connect(self.store) as con:
-                files = path_literal(Path(folder), "*.parquet")
-                save_rows(con.sql(f"from read_parquet({files}, hive_partitioning = false)"), form, target)
+                files = read_parquet(Path(folder), "*.parquet")
+                save_rows(con.sql(f"from {files}"), form, target)
         return len(users)
 
     def _strategy(self, name: str) -> Strategy:
@@ -102,10 +104,9 @@ class Recommender:
         return min(n, len(self._history.movies))
 
     def _rows(self, strategy: Strategy, batch: Histories, n: int) -> pl.DataFrame:
-        lists = strategy.top(batch, self._length(n))
-        entries = lists.frame()
+        entries = strategy.top(batch, self._length(n)).frame()
         rows, movies = to_array(entries["row"], np.int32), to_array(entries["movie"], np.int32)
-        reasons = strategy.reasons(batch, rows, movies, entries["rank"].to_numpy() <= lists.own[rows])
+        reasons = strategy.reasons(batch, self._length(n), rows, movies)
         details = self._history.movies.select("title", "year", "genres")[movies]
         entries = self._history.with_ids(batch, entries).hstack([*details, reasons])
         return entries.select("user_id", "rank", "movie_id", "title", "score", "year", "genres", "reason")

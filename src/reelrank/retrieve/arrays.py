@@ -21,6 +21,11 @@ def offsets(rows: Ints, count: int) -> Ints:
     return np.searchsorted(rows, np.arange(count + 1, dtype=rows.dtype))
 
 
+def pair_keys(rows: Ints, movies: Ints) -> Ints:
+    """One number for each row and movie, in the same order as the pairs."""
+    return rows.astype(np.int64) << 32 | movies
+
+
 def collect(frame: pl.LazyFrame) -> pl.DataFrame:
     """Run a plan over frames that are already in memory, where streaming only adds overhead."""
     return frame.collect(engine="in-memory")

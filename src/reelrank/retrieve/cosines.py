@@ -119,7 +119,7 @@ def _retrace(
         at = position + 1
         while movies[at] != END:
             if sums[movies[at]] > 0:
-                _settle(movie, int(movies[at]), sums[movies[at]], scales, floors, heaps)
+                _settle(movie, movies[at], sums[movies[at]], scales, floors, heaps)
                 sums[movies[at]] = 0
             at += 1
 
@@ -127,10 +127,12 @@ def _retrace(
 @inlined
 def _settle(movie: int, other: int, dot: float, scales: Floats, floors: Floats, heaps: Ints) -> None:
     similarity = dot * scales[other] * scales[movie]
-    for owner, neighbour in ((movie, other), (other, movie)):
-        if (
-            similarity * _SLACK >= floors[owner]
-            and offer(heaps, owner, pack(similarity, neighbour))
-            and heaps[owner, 0] > 0
-        ):
-            floors[owner] = np.int32(heaps[owner, 0] >> 32).view(np.float32)
+    _keep(movie, other, similarity, floors, heaps)
+    _keep(other, movie, similarity, floors, heaps)
+
+
+@inlined
+def _keep(owner: int, neighbour: int, similarity: float, floors: Floats, heaps: Ints) -> None:
+    kept = similarity * _SLACK >= floors[owner] and offer(heaps, owner, pack(similarity, neighbour))
+    if kept and heaps[owner, 0] > 0:
+        floors[owner] = np.int32(heaps[owner, 0] >> 32).view(np.float32)

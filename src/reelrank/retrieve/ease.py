@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from reelrank.errors import ReelrankError
 from reelrank.retrieve.arrays import Flags, Floats, Ints, collect
 from reelrank.retrieve.core import Core, DenseStrategy
 from reelrank.retrieve.histories import Histories
@@ -59,7 +60,11 @@ def ease_weights(blocks: Iterable["csr_array"], core: Core, ridge: float) -> Flo
     with (
         one_blas_thread()
     ):  # Our lower triangle is the upper one of the transpose, which LAPACK takes as it is.
-        factor, _ = lapack.spotrf(gram.T, overwrite_a=True, clean=False)
+        factor, failure = lapack.spotrf(gram.T, overwrite_a=True, clean=False)
+        if failure:
+            raise ReelrankError(
+                f"EASE has no stable solution with a ridge of {ridge:g}. Raise the setting ease_ridge."
+            )
         weights: Floats = lapack.spotri(factor, overwrite_c=True)[0].T
     _mirror(weights)
     weights /= -weights.diagonal().copy()

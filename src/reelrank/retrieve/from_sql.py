@@ -32,7 +32,7 @@ class SqlStrategy(Strategy):
             build_neighbours(history)
         self._bindings = {table: [history.scope.table(table)] for table in VISIBLE if table in words}
         super().__init__(history, fallback, [stored for (stored,) in self._bindings.values()])
-        self._name, self._text = name, text
+        self._name, self._text, self._code = name, text, re.sub(r"--.*", "", text.lower())
         self._shared_scores: np.ndarray[tuple[int], np.dtype[np.float32]] | None = None
 
     def serves(self, batch: Histories) -> Flags:
@@ -85,6 +85,13 @@ class SqlStrategy(Strategy):
         if not {"movie_id", "score"} <= set(result.columns):
             raise ReelrankError(
                 f"{self._name}: the query must give movie_id and score, not {result.columns}."
+            )
+        if "user_id" not in result.columns and re.search(
+            r"(\bfrom|\bjoin|,)\s*(history|users)\b", self._code
+        ):
+            raise ReelrankError(
+                f"{self._name}: `history` and `users` hold one block of users. "
+                "Give user_id too, or take scores that are the same for everyone from `train`."
             )
         return result
 

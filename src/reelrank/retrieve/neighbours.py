@@ -10,7 +10,7 @@ from reelrank.retrieve.lists import Lists, empty_heaps
 from reelrank.threads import in_threads
 from reelrank.workspace.step import Output
 
-_ABOUT = """One row per movie and each of its 50 nearest neighbours.
+_ABOUT = """One row per movie and each of its nearest neighbours, 50 by default.
   similarity: the cosine over a movie × user matrix that holds the rating where it is a train like"""
 _MOVIES_PER_PART = 10_000
 

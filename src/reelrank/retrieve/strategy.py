@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from reelrank.retrieve.arrays import Flags, Ints
+from reelrank.retrieve.arrays import Flags, Ints, pair_keys
 from reelrank.retrieve.histories import Histories
 from reelrank.retrieve.history import History
 from reelrank.retrieve.lists import Lists
@@ -42,26 +42,26 @@ class Strategy(ABC):
         """Its ranking, made full from the fallback's."""
         return batch.once((self, n), lambda: self._full(batch, n))
 
-    def reasons(self, batch: Histories, rows: Ints, movies: Ints, own: Flags) -> pl.Series:
-        """A reason for each entry, from whichever strategy put it in the list."""
-        reasons = pl.Series("reason", [None] * len(rows), pl.String)
+    def reasons(self, batch: Histories, n: int, rows: Ints, movies: Ints) -> pl.Series:
+        """A reason for some entries of `top(batch, n)`, from whichever strategy put each there."""
+        lists, reasons = self.top(batch, n), pl.Series("reason", [None] * len(rows), pl.String)
+        own_rows, places = np.nonzero(np.arange(n) < lists.own[:, None])
+        own = np.isin(
+            pair_keys(rows, movies), pair_keys(own_rows, lists.movies[own_rows, places]), kind="sort"
+        )
         if own.any():
             reasons.scatter(np.flatnonzero(own), self.explain(batch, rows[own], movies[own]))
         if self.fallback and not own.all():
-            rest, served = ~own, self.fallback.serves(batch)[rows[~own]]
-            reasons.scatter(
-                np.flatnonzero(rest), self.fallback.reasons(batch, rows[rest], movies[rest], served)
-            )
+            reasons.scatter(np.flatnonzero(~own), self.fallback.reasons(batch, n, rows[~own], movies[~own]))
         return reasons
 
     def because(self, batch: Histories, positions: Ints, otherwise: str) -> pl.Series:
-        """Name the rating at each position of the batch as the reason; -1 gives `otherwise`."""
+        """Name the like at each position of the batch as the reason; -1 gives `otherwise`."""
         if not len(batch.movies):
             return pl.Series([otherwise] * len(positions), dtype=pl.String)
         sources = self.history.movies.select("movie_id", "title")[batch.movies[positions]]
         title = pl.coalesce("title", pl.format("movie {}", "movie_id"))
-        verb = pl.when(pl.Series(batch.liked[positions])).then(pl.lit("liked")).otherwise(pl.lit("watched"))
-        named = pl.when(pl.Series(positions >= 0)).then(pl.format("because you {} {}", verb, title))
+        named = pl.when(pl.Series(positions >= 0)).then(pl.format("because you liked {}", title))
         return sources.select(named.otherwise(pl.lit(otherwise))).to_series()
 
     def _full(self, batch: Histories, n: int) -> Lists:

@@ -10,7 +10,7 @@ from reelrank.progress import progress_bar
 from reelrank.sources.layout import Layout
 from reelrank.sources.sheet import Sheet
 from reelrank.sources.text import MAX_LINE, SPACES, encoding_of
-from reelrank.sql_files import literal, path_literal
+from reelrank.sql_files import literal, path_literal, read_parquet
 
 FIELDS = ("user_id", "movie_id", "rating", "moment", "title", "year", "genres", "tag", "imdb_id", "tmdb_id")
 # What DuckDB raises when a file is not as a strict reader was told it would be.
@@ -34,7 +34,7 @@ def direct_rows(layout: Layout, numbers: Collection[str] = ()) -> str | None:
     names = [f"c{place}" for place in range(len(layout.header))]
     sheet = layout.sheet
     if sheet is None:
-        reader = f"read_parquet({path_literal(layout.file.path)}, hive_partitioning = false)"
+        reader = read_parquet(layout.file.path)
         numbered = f"from {reader} as t ({', '.join(names)}) select *, file_row_number + 1 as line"
         return f"{numbered}, null::varchar as fault, null::varchar as row_text"
     if sheet.header_line > 1 or encoding_of(sheet.file, whole=False) != "utf_8":

@@ -11,7 +11,7 @@ from reelrank.sources.columns import Column, match_columns
 from reelrank.sources.sheet import Sheet, find_sheet, normalised
 from reelrank.sources.text import encoding_of, lines
 from reelrank.sources.unpack import InputFile
-from reelrank.sql_files import literal, path_literal
+from reelrank.sql_files import literal, read_parquet
 
 _FIRST_GENRE_FLAG = 5
 _GENRES_OF_100K = (
@@ -77,7 +77,7 @@ def _is_in_movielens_order(sheet: Sheet, columns: tuple[Column, ...]) -> bool:
 
 def _parquet_layout(con: duckdb.DuckDBPyConnection, file: InputFile, columns: tuple[Column, ...]) -> Layout:
     try:
-        table = con.sql(f"from read_parquet({path_literal(file.path)}, hive_partitioning = false)")
+        table = con.sql(f"from {read_parquet(file.path)}")
     except duckdb.Error as error:
         raise ReelrankError(f"{file.label} is not a whole Parquet file. Export it again.") from error
     fields = {}

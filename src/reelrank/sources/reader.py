@@ -13,7 +13,7 @@ from reelrank.sources.cells import MISFITS, NO_LINES, define_cells, direct_rows,
 from reelrank.sources.layout import Layout
 from reelrank.sources.parse import UnclearDates, parsing_query
 from reelrank.sources.reading import Reading
-from reelrank.sql_files import PARQUET, literal, path_literal, sql_files
+from reelrank.sql_files import PARQUET, literal, read_parquet, sql_files
 
 
 def write_parquet(con: duckdb.DuckDBPyConnection, query: str, target: Path) -> None:
@@ -21,7 +21,7 @@ def write_parquet(con: duckdb.DuckDBPyConnection, query: str, target: Path) -> N
 
 
 def parquet_rows(path: Path) -> str:
-    return f"from read_parquet({path_literal(path)}, hive_partitioning = false)"
+    return f"from {read_parquet(path)}"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from reelrank.errors import ReelrankError
-from reelrank.sql_files import path_literal
+from reelrank.sql_files import read_parquet
 from reelrank.workspace import manifest
 
 VIEWS = "reelrank.duckdb"
@@ -19,8 +19,8 @@ def part_name(number: int) -> str:
 
 def table_query(root: Path, name: str, part: int | None = None) -> str:
     """A SELECT over a stored table, or over one of its parts."""
-    files = path_literal(root / "tables" / name, PARTS if part is None else part_name(part))
-    return f"select * from read_parquet({files}, hive_partitioning = false)"
+    files = read_parquet(root / "tables" / name, PARTS if part is None else part_name(part))
+    return f"select * from {files}"
 
 
 def is_workspace(root: Path) -> bool:

@@ -38,6 +38,11 @@ class Scope:
     def of_split(cls, store: Store) -> "Scope":
         return cls(store, "", cls(store), _CUTOFF_FILES[store.settings.split], "")
 
+    @property
+    def is_for_serving(self) -> bool:
+        """Nobody is being scored here, so folds and ablations do not apply."""
+        return self.prefix.startswith("all_")
+
     def cut_by_date(self) -> "Scope":
         return self._inner("early_", "cutoffs_by_date", "at one earlier date")
 

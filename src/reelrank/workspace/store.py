@@ -102,14 +102,18 @@ class Store:
         manifest.inputs = describe_inputs(source.files, manifest.inputs)
         manifest.data_name, manifest.synthetic = source.name, source.synthetic
         manifest.settings, self.settings = settings.as_dict(), settings
-        facts = current_facts(manifest)
-        self.drop(
+        self.drop(self.stale())
+        self._save()
+
+    def stale(self) -> list[str]:
+        """The entries made with other settings, files or code than today's, or whose files are gone."""
+        facts = current_facts(self.manifest)
+        return [
             name
-            for name, entry in manifest.entries.items()
+            for name, entry in self.manifest.entries.items()
             if any(facts.get(fact) != value for fact, value in entry.facts.items())
             or not all(path.exists() for path in self.paths(name))
-        )
-        self._save()
+        ]
 
     def drop(self, names: Iterable[str]) -> None:
         """Remove entries, and everything made from them."""
@@ -120,7 +124,9 @@ class Store:
         paths = [path for name in doomed for path in self.paths(name)]
         for name in doomed:
             del self.manifest.entries[name]
-        self._write_views()  # first, so that no view outlives its entry
+        self.manifest.views_root = None
+        self._save()
+        self._write_views()
         for path in paths:
             path.unlink(missing_ok=True)
             with suppress(OSError):  # The folder stays while anything else is in it.

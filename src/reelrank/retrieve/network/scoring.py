@@ -14,6 +14,7 @@ from reelrank.retrieve.network.training import HIDDEN, INPUTS, Trainer
 from reelrank.retrieve.strategy import Strategy
 from reelrank.threads import in_threads, kernel, reordering_kernel
 
+_EXPLAINED_AT_ONCE = 4000
 _CONTENT_GENRES = 64  # the most common
 
 
@@ -88,6 +89,13 @@ class NetworkHead(DenseStrategy):
         return chances
 
     def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
+        pieces = (
+            slice(first, first + _EXPLAINED_AT_ONCE) for first in range(0, len(rows), _EXPLAINED_AT_ONCE)
+        )
+        sources = np.concatenate([self._sources(batch, rows[piece], movies[piece]) for piece in pieces])
+        return self.because(batch, sources, "liked by people with a history like yours")
+
+    def _sources(self, batch: Histories, rows: Ints, movies: Ints) -> Ints:
         """A score is linear in the bags once the active hidden units are known, so it splits by rating."""
         network, weights, targets = self._network, self._network.weights, self.core.slots[movies]
         to_layer = weights["vectors"][targets] @ weights[self._head].T
@@ -99,9 +107,7 @@ class NetworkHead(DenseStrategy):
         sources = np.full(len(rows), -1, np.int64)
         given = (rows, to_inputs, *entries, *history, weights["vectors"], sources)
         in_threads(lambda first, last: _main_sources(first, last, *given), len(rows), self.history.threads)
-        return self.because(
-            batch, np.where(targets >= 0, sources, -1), "liked by people with a history like yours"
-        )
+        return np.where(targets >= 0, sources, -1)
 
 
 def _content(core: Core, genres: GenreSets) -> Floats:

@@ -3,7 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy.sparse import csr_array
 
+import reelrank
 from reelrank.retrieve.lists import Lists, best_of_pairs, empty_heaps
 
 
@@ -50,6 +52,55 @@ def test_neighbours_match_a_dense_cosine(demo, ratings):
     assert (ours > 0).sum(axis=1).max() == 50 and demo.sql(
         "select min(similarity) from movie_neighbours"
     ).item() > 0
+
+
+def test_neighbours_of_many_sparse_movies_and_likes(tmp_path):
+    """Enough likes for several stretches, and movies so rare that their pairs are retraced."""
+    random, count = np.random.default_rng(0), 260_000
+    pairs = {
+        "user": random.integers(30_000, size=count),
+        "movie": (random.random(count) ** 8 * 30_000).astype(int),
+    }
+    log = pl.DataFrame(pairs).unique().sort(pl.all())
+    log.with_columns(
+        rating=random.choice([4.1, 5], len(log)), timestamp=10**9 + random.permutation(len(log))
+    ).write_csv(tmp_path / "log.csv")
+    run = reelrank.benchmark(tmp_path / "log.csv", workspace=tmp_path / "w", strategies="S3", eval_share=0.01)
+    users, movies, values = (
+        column.to_numpy() for column in run.sql("select user_id, movie_id, rating from train")
+    )
+    vectors = csr_array((values / np.sqrt(np.bincount(movies, values**2))[movies], (movies, users)))
+    cosines = (vectors @ vectors.T).tocoo()
+    theirs = pl.DataFrame({"movie_id": cosines.row, "similarity": cosines.data}).filter(
+        cosines.row != cosines.col
+    )
+    theirs = theirs.group_by("movie_id").agg(pl.col("similarity").top_k(50).sum()).sort("movie_id")
+    ours = run.sql("select movie_id, sum(similarity) similarity from movie_neighbours group by 1 order by 1")
+    assert len(values) > 2**17 and ours.to_numpy() == pytest.approx(theirs.to_numpy(), abs=1e-4)
+
+
+def test_ease_matches_the_closed_form(demo, ratings):
+    likes = (ratings >= 4).astype(float)
+    inverse = np.linalg.inv(likes.T @ likes + 300 * np.eye(likes.shape[1]))
+    assert_best_scores(demo, "ease", likes @ (np.eye(len(inverse)) - inverse / inverse.diagonal()), ratings)
+
+
+def test_trending_counts_likes_before_the_day_of_the_last_rating(demo, ratings):
+    counts = demo.sql("""
+        select u.user_id, t.movie_id, count(*) from user_stats u join train t
+        on u.last_rated_at::date - t.rated_at::date between 1 and 30 where t.rating >= 4 group by all""")
+    scores = dense(counts, "user_id", "movie_id", ratings.shape) * (ratings == 0)
+    lists = demo.sql("from recommendations where strategy = 'trending' order by rank")
+    compared = 0
+    for (user,), mine in lists.group_by("user_id"):
+        best = [count for count in np.sort(scores[user])[::-1][:10] if count]
+        assert (
+            mine["score"].to_list()[: len(best)]
+            == scores[user][mine["movie_id"]][: len(best)].tolist()
+            == best
+        )
+        compared += len(best)
+    assert compared > 100
 
 
 def test_item_cf_sums_similarities(demo, ratings):
