@@ -6,6 +6,7 @@ pools, and never for a quick query.
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -50,7 +51,10 @@ def benchmark(
     **settings: Any,
 ) -> Workspace:
     """Run the benchmark, reusing what is still current. Keyword settings override those in the `config` file."""
-    chosen = Settings.load(config, settings)
+    chosen, data = (
+        Settings.load(config, settings),
+        data if data is None or isinstance(data, str) else _path(data),
+    )
     with _store(workspace, Budget.parse(memory, threads), create=True) as store:
         from reelrank.evaluate.benchmark import run_benchmark
 
@@ -229,6 +233,8 @@ def _store(path: PathLike, budget: Budget, create: bool = False) -> Iterator[Sto
 
 
 def _path(given: PathLike) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise ReelrankError(f"Expected a path, not a {type(given).__name__}. Write it to a file first.")
     return Path(given).expanduser()
 
 
@@ -241,4 +247,4 @@ def _filter(genre: Genres, year: Years) -> MovieFilter:
 def _length(n: int) -> int:
     if n < 1:
         raise ReelrankError(f"n must be at least 1, not {n}.")
-    return n
+    return min(n, 2**31 - 1)

@@ -21,9 +21,7 @@ def plain_errors() -> Iterator[None]:
         if isinstance(error.__cause__, KeyboardInterrupt) or "Query interrupted" in text:
             raise KeyboardInterrupt from error
         if getattr(error, "errno", None) == errno.ENOSPC or "No space left on device" in text:
-            raise ReelrankError(
-                "The disk is full. Free some space and run again; finished steps are kept."
-            ) from error
+            raise ReelrankError("The disk is full. Free some space and run again.") from error
         if isinstance(error, MemoryError) or kind == "OutOfMemoryException":
             raise ReelrankError("That needs more memory than the budget allows. Raise --memory.") from error
         if isinstance(error, OSError) or kind == "IOException":

@@ -41,9 +41,11 @@ def check_output(target: Path) -> None:
         raise ReelrankError(f"Cannot write {target}: the folder {target.parent} does not exist.")
     if not target.exists():
         return
+    if not target.is_file():
+        raise ReelrankError(f"{target} is not a regular file. To print instead, leave out --output.")
     receipt = _receipt(target)
     is_ours = receipt.exists() and receipt.read_text() == _stamp(target)
-    if not (target.is_file() and (is_ours or target.stat().st_size == 0)):
+    if not is_ours and target.stat().st_size:
         raise ReelrankError(
             f"{target} exists and is not as reelrank wrote it. Choose another name, or remove it first."
         )

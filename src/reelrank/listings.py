@@ -50,10 +50,10 @@ def find_listing(name: str) -> Listing:
     raise ReelrankError(f"Unknown strategy {name!r}. Choose from: {', '.join(BUILT_IN)}.")
 
 
-def own_name(text: str) -> str:
+def own_name(text: str, remedy: str = " Rename it.") -> str:
     """A name for someone's own strategy. It also names a table, so it holds only letters, digits and _."""
     name = re.sub(r"[^a-z0-9]+", "_", text.lower()).strip("_")[:60]
     if not name or name in BUILT_IN or name in LABELLED:
         why = "a built-in strategy has that name" if name else "it needs a letter from a to z, or a digit"
-        raise ReelrankError(f"Your strategy cannot be called {text!r}: {why}.")
+        raise ReelrankError(f"Your strategy cannot be called {text!r}: {why}.{remedy}")
     return name

@@ -27,7 +27,7 @@ def reordering_kernel(function: _Function) -> _Function:
     return _cached(function, fastmath={"reassoc"})
 
 
-def _cached(function: _Function, **options: object) -> _Function:
+def _cached(function: _Function, **options: Any) -> _Function:
     # Numba's cache notices changes only to a kernel's own file, not to the files of the kernels it calls.
     # It files them by name, so the name carries a digest of them all.
     function.__qualname__ += f"_{_kernel_digest()}"
@@ -37,9 +37,8 @@ def _cached(function: _Function, **options: object) -> _Function:
 @cache
 def _kernel_digest() -> str:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return hashlib.sha256(
-        b"".join(text for text in sources if b"@kernel" in text or b"@inlined" in text)
-    ).hexdigest()[:8]
+    with_kernels = (text for text in sources if b"@kernel" in text or b"@inlined" in text)
+    return hashlib.sha256(b"".join(with_kernels)).hexdigest()[:8]
 
 
 def inlined(function: _Function) -> _Function:

@@ -47,6 +47,8 @@ def test_own_versions_of_built_in_strategies_give_the_same_lists(demo_copy, demo
         ("select movie_id, avg(rating) as score from ratings group by 1", "A strategy can read: history"),
         ("select movie_id from train", "must give movie_id and score"),
         ("select movie_id, count(*) score from history group by 1", "one block of users"),
+        ("select user_id AS who, movie_id, 1 AS SCORE from train", "called user_id"),
+        ("select movie_id, null::float score from movies", "scores no unseen movie"),
         ("create table t as select 1", "exactly one SELECT"),
     ],
 )

@@ -115,6 +115,24 @@ def test_serving_ignores_folds_and_fillers_say_what_they_are(demo_data, tmp_path
     assert reasons[0].startswith("because you liked") and reasons[-50:].str.starts_with("popular").all()
 
 
+def test_a_watched_but_unrated_movie_stays_off_the_list(served, own_ratings, tmp_path):
+    first = served.recommend(user=USER)["movie_id"][0]
+    (tmp_path / "mine.csv").write_text(own_ratings.write_csv() + f"{USER},{first},,\n")
+    assert first not in served.recommend(ratings=tmp_path / "mine.csv")["movie_id"]
+
+
+def test_a_log_of_titles_is_searched_by_title(demo_data, tmp_path):
+    data = read_data(demo_data)
+    log = data["ratings"].join(data["movies"], on="movieId").select("userId", "title", "rating", "timestamp")
+    log.write_csv(tmp_path / "log.csv")
+    run, title = (
+        reelrank.benchmark(tmp_path / "log.csv", workspace=tmp_path / "what?", strategies="S1"),
+        log["title"].mode()[0],
+    )
+    similar = run.similar(title.lower())
+    assert similar["title"].equals(similar["movie_id"]) and similar["score"][0] > 0
+
+
 def test_a_loaded_workspace_sees_a_later_run(demo_copy, demo_data):
     before = demo_copy.recommend(user=USER, strategy="S1")
     reelrank.benchmark(demo_data, workspace=demo_copy.path, strategies="S1", like=5, **QUICK)

@@ -87,12 +87,33 @@ def test_an_upgrade_renews_serving_models_and_keeps_the_results(demo_copy, monke
     assert "all_movie_neighbours" in changed and all(name.startswith("all_") for name in changed)
 
 
-def test_a_failed_run_leaves_no_stale_table(demo_copy, demo_data):
-    with pytest.raises(reelrank.ReelrankError, match="No rating can be a like"):
-        reelrank.benchmark(demo_data, workspace=demo_copy.path, like=7, **QUICK)
+def test_an_interrupted_run_leaves_no_stale_table(demo_copy, demo_data, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("reelrank.evaluate.benchmark.record_inputs", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        reelrank.benchmark(demo_data, workspace=demo_copy.path, like=3, **QUICK)
     with duckdb.connect(demo_copy.path / "reelrank.duckdb", read_only=True) as con:
         shown = {name for (name,) in con.sql("show tables").fetchall()}
     assert "train" in shown and not shown & {"leaderboard", "recommendations", "truth", "movie_stats"}
+
+
+@pytest.mark.parametrize("mistake", ["file", "like", "query"])
+def test_a_failed_run_loses_nothing(demo, demo_copy, demo_data, tmp_path, mistake):
+    (tmp_path / "bad.csv").write_text("userId,movieId,rating,timestamp\n1,2,good,4\n")
+    (tmp_path / "bad.sql").write_text("select movie_id + 9999 as movie_id, 1 as score from movies")
+    changes = {
+        "file": {"data": tmp_path / "bad.csv"},
+        "like": {"like": 7},
+        "query": {"seed": 1, "strategies": ["S3", tmp_path / "bad.sql"]},
+    }
+    before = stamps(demo_copy)
+    with pytest.raises(reelrank.ReelrankError):
+        reelrank.benchmark(workspace=demo_copy.path, **{"data": demo_data} | QUICK | changes[mistake])
+    assert stamps(demo_copy) == before and demo_copy.settings == demo.settings
+    assert_frame_equal(demo.sql(LISTS), demo_copy.sql(LISTS))
+    assert rebuilt(demo_copy, demo_data) <= {"steps"}
 
 
 def test_a_deleted_table_is_made_again(demo, demo_copy, demo_data):

@@ -1,3 +1,5 @@
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +47,8 @@ def command(
     from reelrank import api
 
     form = chosen_form(form, output)
-    workspace = api.benchmark(data, k=k or None, **given)
+    with redirect_stdout(sys.stderr):  # What someone's own model prints is not a result.
+        workspace = api.benchmark(data, k=k or None, **given)
     if workspace.synthetic:
         log.warning(options.SYNTHETIC)
     show_leaderboard(workspace, form, output)

@@ -23,6 +23,8 @@ _MOST_TABLE_ROWS = 10_000
 
 def chosen_form(form: str | None, output: Path | None) -> str:
     ending = output.suffix.lower().lstrip(".") if output else ""
+    if not form and ending in ("tsv", "xlsx", "xls", "ods", "gz", "zip", "jsonl", "html"):
+        raise ReelrankError(f"reelrank does not write .{ending}. Name a .csv, .json, .parquet or .txt file.")
     form = form or (ending if ending in ("csv", "json", "parquet") else "table")
     if form == "parquet" and output is None:
         raise ReelrankError("Parquet needs a file: add --output.")

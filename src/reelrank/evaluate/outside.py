@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reelrank.errors import ReelrankError
-from reelrank.evaluate.results import EVALUATE_STEP, build_results, require_leaderboard
+from reelrank.evaluate.results import EVALUATE_STEP, build_results, outside_strategies, require_leaderboard
 from reelrank.evaluate.scoring import lists_table
 from reelrank.listings import Listing, own_name
 from reelrank.progress import log
@@ -40,11 +40,9 @@ class Evaluated:
 
 def evaluate_file(store: Store, path: Path, name: str | None) -> Evaluated:
     require_leaderboard(store)
-    scope, name = Scope.of_split(store), own_name(name or path.stem)
+    scope, name = Scope.of_split(store), own_name(name or path.stem, " Give another with --name.")
     rows = scope.read("strategies").select("strategy", "label", "description").rows()
-    listings = [
-        Listing(*row) for row in rows if store.manifest.entries[lists_table(row[0])].step != EVALUATE_STEP
-    ]
+    listings = [Listing(*row) for row in rows if row[0] not in outside_strategies(store)]
     if name in (listing.name for listing in listings):
         raise ReelrankError(f"The benchmark already has a strategy called {name}. Give another with --name.")
 
@@ -62,7 +60,8 @@ def evaluate_file(store: Store, path: Path, name: str | None) -> Evaluated:
             raise ReelrankError(f"{path}, {problem}.")
         if result.kept == result.unknown_movies:
             raise ReelrankError(
-                f"{path} offers no eval user an unseen movie of this data. Are the ids those of the input?"
+                f"{path} offers no eval user an unseen movie of this data. Are its ids those of the input, "
+                "and its users those of the latest export?"
             )
         con.execute(
             f"copy ({lists.text}) to {literal(step.table(lists_table(name), lists.comment).next_part())}"

@@ -1,6 +1,7 @@
 """What --strategies may name besides the built-in ones: a SQL file, or a Python class."""
 
 import runpy
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -39,10 +40,16 @@ def from_file(given: str) -> OwnStrategy | None:
         raise ReelrankError(f"Name the class too, as in {given}:MyModel.")
     if not file.lower().endswith(".py"):
         return None
+    sys.path.append(str(_existing(file).resolve().parent))  # so that it can import the modules beside it
     model_class = runpy.run_path(str(_existing(file))).get(class_name)
     if not (isinstance(model_class, type) and issubclass(model_class, Model)):
         raise ReelrankError(f"{file} has no subclass of reelrank.Model named {class_name}.")
-    return from_model(model_class())
+    try:
+        return from_model(model_class())
+    except TypeError as error:
+        raise ReelrankError(
+            f"{class_name} needs fit, score and a constructor without arguments: {error}"
+        ) from error
 
 
 def _existing(file: str) -> Path:

@@ -28,16 +28,16 @@ def require_leaderboard(store: Store) -> None:
         raise ReelrankError(f"{store.root} holds no finished benchmark. Run `reelrank benchmark` first.")
 
 
+def outside_strategies(store: Store) -> list[str]:
+    tables = store.manifest.tables
+    return sorted(name.removeprefix(lists_table("")) for name in tables if tables[name].step == EVALUATE_STEP)
+
+
 def build_results(scope: Scope, listings: Sequence[Listing]) -> None:
     """Lists that `reelrank evaluate` brought in stay on the leaderboard for as long as the split is unchanged."""
     store = scope.store
-    outside = [
-        name.removeprefix(lists_table(""))
-        for name, e in store.manifest.tables.items()
-        if e.step == EVALUATE_STEP
-    ]
     rows = {listing.name: (listing.label, listing.description) for listing in listings}
-    rows |= dict.fromkeys(sorted(outside), (None, "lists made by another tool"))
+    rows |= dict.fromkeys(outside_strategies(store), (None, "lists made by another tool"))
     schema = dict.fromkeys(("strategy", "label", "description"), pl.String)
     strategies = pl.DataFrame([(name, *rest) for name, rest in rows.items()], schema, orient="row")
     lists = [lists_table(name) for name in rows]

@@ -24,11 +24,13 @@ def as_lists(strategy: str, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.select(pl.lit(strategy).alias("strategy"), "user_id", rank, "movie_id", score)
 
 
-def score_eval_users(history: History, label: str, strategies: Mapping[str, Strategy]) -> None:
+def score_eval_users(history: History, label: str, strategies: Mapping[str, Strategy]) -> dict[str, float]:
+    """Returns the share of each strategy's places that it filled itself."""
     store, depth = history.store, max(history.settings.k)
     users = history.scope.read("eval_users")["user_id"]
     seen_by = {name: ranker.features for name, ranker in strategies.items() if isinstance(ranker, Reranker)}
 
+    own_shares = dict.fromkeys(strategies, 0.0)
     with store.step(label, [history.scope.table("eval_users")]) as step:
         pools, features = {}, {}
         for seen in dict.fromkeys(seen_by.values()):
@@ -54,7 +56,8 @@ def score_eval_users(history: History, label: str, strategies: Mapping[str, Stra
                 for seen, output in features.items():
                     output.append(history.with_ids(batch, seen.of(batch)))
                 for name, output in lists.items():
-                    output.append(
-                        as_lists(name, history.with_ids(batch, strategies[name].top(batch, depth).frame()))
-                    )
+                    top = strategies[name].top(batch, depth)
+                    output.append(as_lists(name, history.with_ids(batch, top.frame())))
+                    own_shares[name] += top.own.sum() / (len(users) * depth)
                 advance(len(batch))
+    return own_shares

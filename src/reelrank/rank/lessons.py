@@ -16,10 +16,6 @@ from reelrank.retrieve.history import History, row_numbers
 _FEWEST_USERS = 5
 
 
-class TooLittleDataError(ReelrankError):
-    """There are too few users with examples to train a ranker."""
-
-
 @dataclass
 class Side:
     """Feature rows in blocks, with their labels and any weights."""
@@ -83,15 +79,18 @@ class Lesson:
                 examples.fit.add(rows.filter(~held_out), features)
                 taught += rows["row"].n_unique()
                 advance(len(batch))
-        if taught < _FEWEST_USERS or not all(
-            np.ptp(side.labels) for side in (examples.fit, examples.holdout)
-        ):
-            raise TooLittleDataError(
-                f"Too little data to train {name}: it needs at least {_FEWEST_USERS} {self._who} who give both "
-                f"positive and negative examples, and {taught} of {len(self.users)} gave any. "
-                "Use more data, or strategies that need no training, such as popularity,item_cf,ease."
+        if taught < _FEWEST_USERS:
+            cause = f"it needs examples from {_FEWEST_USERS} {self._who}, and has them from {taught}"
+        elif not all(np.ptp(side.labels) for side in (examples.fit, examples.holdout)):
+            cause = (
+                "users have rated so many of the movies that no examples are left to tell their likes from"
             )
-        return examples
+        else:
+            return examples
+        raise ReelrankError(
+            f"Too little data to train {name}: {cause}. "
+            "Use more data, or strategies without a ranker, such as popularity, item_cf and ease."
+        )
 
     def labelled(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
         """The candidates of users with some of their truth among them, labelled 1 where it is."""

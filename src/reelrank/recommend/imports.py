@@ -19,6 +19,7 @@ SCALE_TOPS = {"const": 10.0, "rating10": 10.0, "letterboxduri": 5.0}
 class Imported:
     ratings: pl.DataFrame  # movie_id, rating, rated_at: one row per movie
     unmatched: pl.DataFrame  # line, title, reason
+    unrated: pl.Series  # the ids of movies that were watched but not rated
 
 
 def _check_one_user(columns: Columns) -> None:
@@ -75,10 +76,11 @@ def read_ratings(
     if unmatched.height == rows.height:
         line, title, reason = unmatched.row(0)
         raise ReelrankError(f'No row of {path} gives a rated movie. Line {line}, "{title}": {reason}.')
+    unrated = rows.filter(pl.col("rating").is_null())["movie_id"].drop_nulls()
     latest = (
         rows.filter(pl.col("reason").is_null())
         .sort("rated_at", "rating")
         .unique("movie_id", keep="last")
         .sort("line")
     )
-    return Imported(latest.select("movie_id", "rating", "rated_at"), unmatched)
+    return Imported(latest.select("movie_id", "rating", "rated_at"), unmatched, unrated)

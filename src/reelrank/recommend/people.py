@@ -1,6 +1,7 @@
 """The three ways to say whose list is wanted. Each gives a history, and from there on they are alike."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -31,7 +32,7 @@ class People:
 
     def who_likes(self, titles: Sequence[str]) -> Histories:
         ids = self._history.movies["movie_id"]
-        liked = pl.Series("movie_id", [self._titles.find(title) for title in titles], ids.dtype).unique()
+        liked = pl.Series("movie_id", [self._titles.find(str(title)) for title in titles], ids.dtype).unique()
         rating, rated_at = pl.lit(self._history.scale_top), pl.lit(None, pl.Datetime("us"))
         return self._one(liked.to_frame().with_columns(rating=rating, rated_at=rated_at))
 
@@ -49,7 +50,8 @@ class People:
                 len(imported.unmatched),
                 lines,
             )
-        return self._one(imported.ratings)
+        unwatched = ~ids.is_in(imported.unrated.implode()).to_numpy()
+        return replace(self._one(imported.ratings), allowed=history.rated & unwatched)
 
     def _one(self, ratings: pl.DataFrame) -> Histories:
         # Undated ratings count as one sitting: with the earliest dated one, or else at the end of the data.

@@ -40,9 +40,14 @@ class Recommender:
         self.people = People(self._history)
 
     def recommend(self, person: Histories, strategy: str, n: int, wanted: MovieFilter) -> pl.DataFrame:
-        person = replace(person, allowed=self._allowed(wanted))
+        person = replace(person, allowed=person.allowed & self._allowed(wanted))
         chosen = self._strategy(strategy)
-        if not chosen.serves(person)[0]:
+        if not person.like_counts[0]:
+            like, top = self._history.like_threshold, self._history.scale_top
+            log.warning(
+                "None of these ratings is a like (%g of %g or more), so there is little to go on.", like, top
+            )
+        elif not chosen.serves(person)[0]:
             log.info("That is too few likes for %s to go on, so these are the most liked movies.", strategy)
         return self._rows(chosen, person, n).drop("user_id")
 

@@ -23,7 +23,7 @@ from reelrank.recommend.title_matches import (
 MAX_CHOICES = 12
 MAX_SHARE_OF_YEARS_OFF = 0.05
 
-_ID = re.compile(r"(?:^|\s)id:\s*(\S+)$")
+_ID = re.compile(r"(?:^|\s)id:\s*(\S.*)$")
 
 
 def label_with_id(movie: Candidate) -> str:
@@ -57,6 +57,7 @@ class Titles:
             if not choices:
                 nearest = suggestions(self._keys, asked)
                 advice = f" Did you mean:{self._lines(nearest)}" if nearest else ""
+                advice += f"\nFor the movie with that id, write id:{text}" * bool(self._with_id(text))
                 raise ReelrankError(f'No movie matches "{text}".{advice}')
         if len(choices) > 1:
             raise ReelrankError(f'"{text}" fits {len(choices)} movies. Give one of:{self._list(choices)}')

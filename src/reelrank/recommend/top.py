@@ -4,7 +4,7 @@ import math
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -18,6 +18,7 @@ from reelrank.sources.reading import Reading
 from reelrank.sql_files import sql_files
 from reelrank.workspace import runner
 from reelrank.workspace.facts import describe_inputs
+from reelrank.workspace.runs import new_run
 from reelrank.workspace.scope import Scope
 from reelrank.workspace.staging import stage_ratings
 from reelrank.workspace.store import Store
@@ -63,8 +64,8 @@ def _holding(store: Store, data: str | Path | None, reading: Reading) -> Iterato
         Store(folder, store.budget, True) as aside,
     ):
         holder = aside if "train" in store else store
-        holder.begin_run(source, replace(Settings(), **vars(reading)))
-        stage_ratings(holder, source)
+        with new_run(holder, source, Settings(**vars(reading))):
+            stage_ratings(holder, source)
         yield holder
 
 
@@ -81,7 +82,7 @@ def _best_damping(scope: Scope) -> float:
     best, error, estimate = scope.read("damping_choice").row(0)
     if best is None:
         raise ReelrankError(
-            "Too little data to choose λ: no rating is later than another. Give --damping a number."
+            "Too little data to choose λ: the split leaves no train rating. Give --damping a number."
         )
     bayes = (
         "there is no empirical-Bayes estimate"

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from reelrank.errors import ReelrankError
 from reelrank.retrieve.arrays import Flags, Floats, Ints, to_array
 from reelrank.retrieve.histories import Histories
 from reelrank.retrieve.history import History
@@ -25,6 +26,10 @@ class Core:
     def __init__(self, history: History) -> None:
         self.history = history
         counts = to_array(history.movies["rating_count"], np.int64)
+        if not counts.any():
+            raise ReelrankError(
+                "Too little data to train on: no user has rated movies at two different times."
+            )
         most_rated = np.argsort(-counts, kind="stable")[
             : min(history.settings.ease_movies, (counts > 0).sum())
         ]

@@ -13,6 +13,7 @@ from reelrank.retrieve.history import row_numbers
 from reelrank.retrieve.lists import Lists, best_of_dense, best_of_pairs, empty_heaps
 from reelrank.retrieve.neighbours import build_neighbours
 from reelrank.retrieve.strategy import Strategy
+from reelrank.sql_files import identifier
 from reelrank.workspace import runner
 
 # Nothing here holds a held-out rating, so a query cannot leak by accident.
@@ -82,6 +83,9 @@ class SqlStrategy(Strategy):
         if [statement.type.name for statement in con.extract_statements(self._text)] != ["SELECT"]:
             raise ReelrankError(f"{self._name}: the file must hold exactly one SELECT.")
         result = con.sql(self._text)
+        result = result.project(
+            ", ".join(f"#{i} as {identifier(name.lower())}" for i, name in enumerate(result.columns, 1))
+        )
         if not {"movie_id", "score"} <= set(result.columns):
             raise ReelrankError(
                 f"{self._name}: the query must give movie_id and score, not {result.columns}."
@@ -92,6 +96,10 @@ class SqlStrategy(Strategy):
             raise ReelrankError(
                 f"{self._name}: `history` and `users` hold one block of users. "
                 "Give user_id too, or take scores that are the same for everyone from `train`."
+            )
+        if "user_id" not in result.columns and len(result.select("movie_id").distinct()) < len(result):
+            raise ReelrankError(
+                f"{self._name}: the query scores some movies twice. Is its user column called user_id?"
             )
         return result
 

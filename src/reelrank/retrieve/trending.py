@@ -68,7 +68,9 @@ class Trending(Strategy):
     def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
         counts = pl.Series(self.likes(batch, rows, movies, MONTH_DAYS)).cast(pl.Int64)
         lately = pl.format(f"trending: {{}} likes in {MONTH_DAYS} days", counts)
-        return pl.select(pl.when(counts > 1).then(lately).otherwise(pl.lit("timely for its age"))).to_series()
+        return pl.select(
+            pl.when(counts > 1).then(lately).otherwise(pl.lit("of an age that people were watching"))
+        ).to_series()
 
     def _day_numbers(self, batch: Histories, days: int) -> tuple[Ints, Ints]:
         today = self.today(batch)

@@ -18,6 +18,8 @@ def read_rows(path: Path, headers: Collection[str]) -> list[tuple[int, dict[str,
         raise ReelrankError(f"There is no file {path}.")
     if path.stat().st_size > MAX_BYTES:
         raise ReelrankError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for one person's ratings.")
+    if path.suffix.lower() == ".zip":
+        raise ReelrankError(f"Unpack {path}, and give the ratings.csv from inside it.")
     wanted = {normalised(header) for header in headers}
     sheet = find_sheet(InputFile(path, str(path)), wanted, at_least=1)
     if not sheet.header_line:

@@ -1,5 +1,6 @@
 """Users' own queries, on a connection that cannot change the workspace."""
 
+import difflib
 import re
 import tempfile
 from collections.abc import Iterator
@@ -30,7 +31,12 @@ class Session:
         """Run the statements in turn, and return the rows of the last if it has any."""
         self._check(sql)
         self._bind(sql)
-        return self._con.sql(sql)
+        try:
+            return self._con.sql(sql)
+        except duckdb.CatalogException as error:  # DuckDB can suggest only the views that are bound so far.
+            if missing := re.search(r"Table with name (\S+) does not exist", str(error)):
+                raise self._no_table(missing[1]) from error
+            raise
 
     def rows(self, sql: str) -> duckdb.DuckDBPyRelation:
         if (rows := self.run(sql)) is None:
@@ -47,13 +53,19 @@ class Session:
     def columns(self, table: str) -> list[tuple[str, str, str]]:
         """Each column's name, type and meaning."""
         if table not in self._tables:
-            raise ReelrankError(f"There is no table {table!r}. `reelrank tables` lists them.")
+            raise self._no_table(table)
         rows = self._stored(table)
         meanings = split_description(self._tables[table].about)[1]
         return [
             (name, str(kind), meanings.get(name, ""))
             for name, kind in zip(rows.columns, rows.types, strict=True)
         ]
+
+    def _no_table(self, name: str) -> ReelrankError:
+        near = "".join(
+            f" Did you mean {table}?" for table in difflib.get_close_matches(name, self._tables, 1, 0.8)
+        )
+        return ReelrankError(f"There is no table {name!r}.{near} `reelrank tables` lists them.")
 
     def _stored(self, table: str) -> duckdb.DuckDBPyRelation:
         return self._con.sql(layout.table_query(self._store.root, table))

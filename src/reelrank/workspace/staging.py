@@ -33,7 +33,7 @@ def stage_ratings(store: Store, source: Source) -> None:
     everything.table("repeated_ratings", fixed={"may_repeat": not cannot_repeat})
     if repeats := _value(store, "select sum(copies - 1) from {}", "repeated_ratings"):
         log.warning(
-            "%s rows repeat a user and movie; the latest rating was kept (table repeated_ratings).", repeats
+            "%d rows repeat a user and movie; the latest rating was kept (table repeated_ratings).", repeats
         )
     elif "ratings" not in store:  # With no repeat, ratings.sql would only rewrite the file.
         file = sql_files()["ratings"]
@@ -42,6 +42,16 @@ def stage_ratings(store: Store, source: Source) -> None:
     largest = "select max(greatest(highest_rating, -lowest_rating)) from {}"
     if _value(store, largest, everything.table("movie_totals")) > _MAX_RATING:
         raise ReelrankError(f"Some ratings exceed {_MAX_RATING:,}. Is --rating-column the right column?")
+    threshold = _value(store, "select like_threshold from {}", everything.table("rating_scale"))
+    if (
+        0
+        < _value(store, f"select avg((highest_rating >= {threshold})::int) from {{}}", "movie_totals")
+        < 0.01
+    ):
+        log.warning(
+            "Under 1%% of movies have a rating of %g, which is a like. Does a stray rating stretch the scale?",
+            threshold,
+        )
     everything.table("movies")
 
 
@@ -53,7 +63,7 @@ def stage_tags_and_links(store: Store, source: Source) -> None:
         _read(store, source, partial(reader, id_types=id_types), role, [role], [])
     table = Scope(store).table("skipped_rows")
     if store.settings.skip_bad_rows and (count := _value(store, "select count(*) from {}", table)):
-        log.warning("The table skipped_rows holds %s of the input's lines.", count)
+        log.warning("The table skipped_rows holds %d of the input's lines.", count)
 
 
 def _read(
@@ -75,6 +85,8 @@ def _read(
         return reader(source, store.settings.reading, con, scratch, targets)
 
 
-def _value(store: Store, query: str, table: str) -> int:
+def _value(store: Store, query: str, table: str) -> float:
     with runner.connect(store) as con:
-        return int(con.sql(query.format(f"({layout.table_query(store.root, table)})")).fetchall()[0][0] or 0)
+        return float(
+            con.sql(query.format(f"({layout.table_query(store.root, table)})")).fetchall()[0][0] or 0
+        )

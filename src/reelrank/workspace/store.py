@@ -13,7 +13,7 @@ from reelrank.progress import log
 from reelrank.settings import Settings
 from reelrank.workspace import layout
 from reelrank.workspace.budget import MB, Budget, return_freed_memory
-from reelrank.workspace.facts import current_facts, describe_inputs
+from reelrank.workspace.facts import current_facts
 from reelrank.workspace.manifest import FILE_NAME, Entry, Manifest
 from reelrank.workspace.step import Step
 from reelrank.workspace.views import write_views
@@ -21,8 +21,6 @@ from reelrank.workspace.views import write_views
 if TYPE_CHECKING:
     import filelock
     import polars as pl
-
-    from reelrank.sources.locate import Source
 
 _VIEWS_LAG_SECONDS = 3
 
@@ -38,9 +36,8 @@ class Store:
         self.root = Path(root).expanduser().resolve()
         self.scratch = self.root / layout.SCRATCH
         self.budget = budget
-        self.before_next_step: Callable[[], None] | None = (
-            None  # for work that is needed only if something is built
-        )
+        self.attic: Path | None = None  # where dropped files go while a run may still be undone
+        self.before_next_step: Callable[[], None] | None = None  # a check that only building calls for
         self._lock: filelock.BaseFileLock | None = None
         self._views_written = time.monotonic()
         self._stamp = self._manifest_stamp()
@@ -95,14 +92,10 @@ class Store:
         paths = self.paths(name)
         return pl.scan_parquet(paths if part is None else paths[part], glob=False, hive_partitioning=False)
 
-    def begin_run(self, source: "Source", settings: Settings) -> None:
-        """Take on new data and settings, and drop whatever they, or changed code, make stale."""
-        self.lock()
-        manifest = self.manifest
-        manifest.inputs = describe_inputs(source.files, manifest.inputs)
-        manifest.data_name, manifest.synthetic = source.name, source.synthetic
-        manifest.settings, self.settings = settings.as_dict(), settings
-        self.drop(self.stale())
+    def take_manifest(self, manifest: Manifest, without: Iterable[str] = ()) -> None:
+        self.manifest, self.settings = manifest, Settings(**manifest.settings)
+        self.drop(without)
+        manifest.views_root = None
         self._save()
 
     def stale(self) -> list[str]:
@@ -121,16 +114,14 @@ class Store:
         if not doomed:
             return
         self.lock()
-        paths = [path for name in doomed for path in self.paths(name)]
+        paths = {name: self.paths(name) for name in doomed}
         for name in doomed:
             del self.manifest.entries[name]
         self.manifest.views_root = None
         self._save()
         self._write_views()
-        for path in paths:
-            path.unlink(missing_ok=True)
-            with suppress(OSError):  # The folder stays while anything else is in it.
-                path.parent.rmdir()
+        for name, files in paths.items():
+            _discard(files, self.attic / name if self.attic else None)
 
     @contextmanager
     def step(self, label: str, needs: Iterable[str] = (), uses: Iterable[str] = ()) -> Iterator[Step]:
@@ -219,3 +210,14 @@ class Store:
             self.manifest.views_root = None
         self._views_written = time.monotonic()
         self._save()
+
+
+def _discard(files: list[Path], keep_in: Path | None) -> None:
+    if keep_in and not keep_in.exists():  # Only the version from before the run is worth keeping.
+        keep_in.mkdir(parents=True)
+        for path in filter(Path.exists, files):
+            path.replace(keep_in / path.name)
+    for path in files:
+        path.unlink(missing_ok=True)
+        with suppress(OSError):  # The folder stays while anything else is in it.
+            path.parent.rmdir()

@@ -5,6 +5,8 @@ cannot block each other.
 """
 
 import re
+import shutil
+import tempfile
 from pathlib import Path
 
 import duckdb
@@ -30,12 +32,14 @@ def create_view(con: duckdb.DuckDBPyConnection, root: Path, name: str, entry: En
 
 
 def write_views(root: Path, manifest: Manifest) -> None:
-    with (
-        written_aside(root / layout.VIEWS, root / layout.SCRATCH) as aside,
-        duckdb.connect(config={"threads": 1}) as con,
-    ):
-        con.execute(f"attach {literal(aside)} as views (block_size 16384); use views; begin")
-        for name, entry in manifest.tables.items():
-            if all((root / "tables" / name / file).exists() for file in entry.files):
-                create_view(con, root, name, entry)
-        con.execute("commit; checkpoint")
+    # Made elsewhere, as DuckDB cannot create a database under a path that holds a `?`.
+    with tempfile.TemporaryDirectory(prefix="reelrank-") as folder:
+        made = Path(folder) / layout.VIEWS
+        with duckdb.connect(config={"threads": 1}) as con:
+            con.execute(f"attach {literal(made)} as views (block_size 16384); use views; begin")
+            for name, entry in manifest.tables.items():
+                if all((root / "tables" / name / file).exists() for file in entry.files):
+                    create_view(con, root, name, entry)
+            con.execute("commit; checkpoint")
+        with written_aside(root / layout.VIEWS, root / layout.SCRATCH) as aside:
+            shutil.copyfile(made, aside)
