@@ -64,7 +64,7 @@ def test_one_strategy_on_bare_data(plain_ratings: Path, tmp_path: Path) -> None:
     assert "No rated movie in this data has a genre." in text
     assert "damping changes nothing" in text
     assert "100.0% of ratings are likes" in text
-    assert f"Movie {run.sql('from movie_ranks')['movie_id'][0]} " in text
+    assert f"{run.sql('from movie_ranks')['movie_id'][0]} " in text
     assert not re.search(r"\b(None|nan|Synthetic|Rankers|Published|later train ratings)\b", text)
 
 

@@ -36,8 +36,10 @@ def require_memory_to_read(
     file = source.files["ratings"]
     ratings = file.stat().st_size // (20 if file.suffix.lower() in (".csv", ".tsv", ".dat", ".data") else 5)
     if not store.budget.fits(_sql_steps(ratings)):
-        guess = Size(ratings, ratings * 2 // 3, ratings // 100 + 1, int(30 * ratings**0.5))
-        store.budget.require(_peak(guess, settings, listings), "this data")
+        guesses = (
+            Size(ratings, ratings * 2 // 3, ratings // each + 1, int(30 * ratings**0.5)) for each in (50, 200)
+        )
+        store.budget.require(max(_peak(guess, settings, listings) for guess in guesses), "this data")
 
 
 def require_memory(store: Store, listings: Sequence[Listing]) -> None:

@@ -54,7 +54,7 @@ def build_table(
     with store.step(name, needs, facts) as step, connect(store, step.folder / ".spill") as con:
         output = step.table(name, about)
         output.by_users = file.by_users
-        con.execute("set preserve_insertion_order = false")
+        con.execute("set preserve_insertion_order = false; set parquet_metadata_cache = true")
         set_variables(con, file, store.settings.as_dict() | fixed)
         bind(con, store, bindings)
         edges = _range_edges(con, store) if file.by_users else [None, None]

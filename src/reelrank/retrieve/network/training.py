@@ -20,7 +20,8 @@ HIDDEN, INPUTS = 384, BAGS * WIDTH
 _SHARDS = (SOON, SOON, SOON, LATER)
 _KEEP = 0.7  # the share of inputs that dropout leaves
 _WEIGHT_DECAY = 0.3
-_RATINGS_PER_SHARD_ROW = 2000
+# Small data gets smaller and fewer steps.
+_RATINGS_PER_SHARD_ROW, _RATINGS_PER_STEP, _FEWEST_STEPS = 2000, 128, 600
 
 
 class Trainer:
@@ -43,7 +44,7 @@ class Trainer:
 
     def train(self) -> Arrays:
         history, weights = self._core.history, self._weights
-        steps = history.settings.network_steps
+        steps = min(history.settings.network_steps, max(_FEWEST_STEPS, len(self._slots) // _RATINGS_PER_STEP))
         rows = int(np.clip(len(self._slots) // _RATINGS_PER_SHARD_ROW, 16, 128))
         moments = {name: np.zeros((2, values.size), np.float32) for name, values in weights.items()}
         with (
