@@ -14,7 +14,7 @@ from reelrank.sources.reading import Reading
 
 SPLITS = ("user-time", "global-time")
 DATE_ORDERS = ("day-first", "month-first")
-SIGNALS = ("network", "ease", "neighbours", "opinion", "transitions", "trending", "content", "activity")
+SIGNALS = ("network", "ease", "opinion", "transitions", "trending", "content", "activity")
 MAX_K = 1000
 
 

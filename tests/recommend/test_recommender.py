@@ -111,8 +111,16 @@ def test_serving_ignores_folds_and_fillers_say_what_they_are(demo_data, tmp_path
     run = reelrank.benchmark(
         demo_data, workspace=tmp_path, strategies="S1", **QUICK | {"eval_share": 1, "ease_movies": 30}
     )
-    reasons = run.recommend(user=USER, n=200)["reason"]
-    assert reasons[0].startswith("because you liked") and reasons[-50:].str.starts_with("popular").all()
+    reasons = run.recommend(user=USER, n=380)["reason"]
+    assert reasons[0].startswith("because you liked") and reasons[-5:].str.starts_with("popular").all()
+
+
+def test_likes_outside_the_core_still_give_a_personal_list(demo_data, tmp_path):
+    run = reelrank.benchmark(demo_data, workspace=tmp_path, strategies="S1", **QUICK | {"ease_movies": 30})
+    rare = run.sql(
+        "select title from movies join movie_stats using (movie_id) where movie_index = 150"
+    ).item()
+    assert run.recommend(like=rare)["movie_id"].equals(run.similar(rare)["movie_id"])
 
 
 def test_a_watched_but_unrated_movie_stays_off_the_list(served, own_ratings, tmp_path):

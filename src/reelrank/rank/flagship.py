@@ -8,7 +8,7 @@ from reelrank.rank.flagship_features import FlagshipFeatures
 from reelrank.rank.lessons import Lesson
 from reelrank.rank.reranker import Reranker
 from reelrank.rank.retrievers import Retrievers
-from reelrank.retrieve.arrays import Floats, to_array
+from reelrank.retrieve.arrays import Flags, Floats, to_array
 from reelrank.retrieve.histories import Histories
 from reelrank.workspace.scope import Scope
 
@@ -24,16 +24,20 @@ _REFIT_BELOW_USERS = (
 
 
 class Flagship(Reranker):
-    """A handful of undated likes states a theme, and is nothing like the histories that the trees learn from.
-
-    Left alone they answer it with all-time favourites, so such a list leans toward its own genres.
-    """
+    """Its fallback is the neighbours, which reach movies that are too rarely rated for the dense models."""
 
     def __init__(self, retrievers: Retrievers, model: str) -> None:
-        super().__init__(FlagshipFeatures(retrievers), model, retrievers.long_term, min_likes=0)
-        self._genres = retrievers.genre_sets
+        super().__init__(FlagshipFeatures(retrievers), model, retrievers.neighbours, min_likes=0)
+        self._genres, self._network = retrievers.genre_sets, retrievers.long_term
+
+    def serves(self, batch: Histories) -> Flags:
+        return self._network.serves(batch)
 
     def margins(self, batch: Histories) -> Floats:
+        """A handful of undated likes states a theme, and is nothing like the histories that the trees learn from.
+
+        Left alone they answer it with all-time favourites, so such a list leans toward its own genres.
+        """
         sizes = batch.sizes
         lean = _THEME_WEIGHT * np.maximum(1 - sizes / _THEME_RATINGS, 0) * (batch.spans == 0)
         if not lean[batch.rows].any():

@@ -13,7 +13,7 @@ from reelrank.retrieve.recency import recent_shares
 from reelrank.retrieve.strategy import Strategy
 from reelrank.retrieve.trending import DAY, MONTH_DAYS
 
-_POOL_SIZES = {"sequence": 70, "long_term": 60, "ease": 30, "trending": 15, "neighbours": 10}
+_POOL_SIZES = {"sequence": 70, "long_term": 60, "ease": 30, "trending": 15}
 _c = pl.col
 
 
@@ -37,7 +37,6 @@ SIGNALS: Mapping[str, Mapping[str, pl.Expr]] = {
         "seen_and_liked": (_c("sequence") + _c("long_term")) / 2 + _like_chance,
     },
     "ease": {"ease": _c("ease"), "ease_ratio": _c("ease") / (_user_top("ease").abs() + 1e-9)},
-    "neighbours": {"neighbours_place": _c("neighbours_rank").fill_null(99)},
     "opinion": {name: _c(name) for name in ("predicted_residual", "predicted_rating")},
     "transitions": {
         "follows_last": _c("follows_last") / (_c("follows_last").max().over("row") + 1e-9),
@@ -90,7 +89,6 @@ class FlagshipFeatures:
         voices = {
             retrievers.long_term: ["network", "transitions", "opinion"],
             retrievers.ease: ["ease"],
-            retrievers.neighbours: ["neighbours"],
             retrievers.trending: ["trending"],
         }
         self.voices: Mapping[Strategy, list[str]] = {

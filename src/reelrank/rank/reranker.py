@@ -28,7 +28,7 @@ class Features(Protocol):
 
 
 class Reranker(Strategy):
-    """Users with no history, or fewer than `min_likes`, get the fallback's list."""
+    """Users with fewer than `min_likes` get the fallback's list."""
 
     def __init__(self, features: Features, model: str, fallback: Strategy, min_likes: int) -> None:
         super().__init__(fallback.history, fallback, [*features.needs, model], [*features.uses, "warm_likes"])
@@ -36,7 +36,7 @@ class Reranker(Strategy):
         self.forest = Forest.load(self.history.store.folder(model))
 
     def serves(self, batch: Histories) -> Flags:
-        return (batch.like_counts >= self._min_likes) & (batch.sizes > 0)
+        return batch.like_counts >= self._min_likes
 
     def margins(self, batch: Histories) -> Floats:
         """By candidate."""

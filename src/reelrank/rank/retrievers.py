@@ -42,8 +42,8 @@ class Retrievers:
 
     @cached_property
     def neighbours(self) -> ItemCf:
-        """S3 without its fill from S2, which a pool does not need."""
-        return ItemCf(self.history, None)
+        """S3 filled from S1, which needs no genre tables."""
+        return ItemCf(self.history, self.popularity)
 
     @cached_property
     def trending(self) -> Trending:

@@ -48,7 +48,7 @@ class Recommender:
                 "None of these ratings is a like (%g of %g or more), so there is little to go on.", like, top
             )
         elif not chosen.serves(person)[0]:
-            log.info("That is too few likes for %s to go on, so these are the most liked movies.", strategy)
+            log.info("%s has too little to go on, so a simpler strategy made this list.", strategy)
         return self._rows(chosen, person, n).drop("user_id")
 
     def similar(self, title: str, n: int, wanted: MovieFilter) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from reelrank.threads import in_threads, kernel
 
 
 class ItemCf(Strategy):
-    def __init__(self, history: History, fallback: Strategy | None) -> None:
+    def __init__(self, history: History, fallback: Strategy) -> None:
         stored = build_neighbours(history)
         super().__init__(history, fallback, [stored])
         arrays = history.arrays(stored)
