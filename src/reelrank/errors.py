@@ -1,8 +1,11 @@
 """The one exception that users are meant to see."""
 
 import errno
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_DISK_FULL = re.compile(r"No space left on device|^\d+ requested and \d+ written")  # the second is NumPy's
 
 
 class ReelrankError(Exception):
@@ -20,7 +23,7 @@ def plain_errors() -> Iterator[None]:
         text, kind = str(error), type(error).__name__
         if isinstance(error.__cause__, KeyboardInterrupt) or "Query interrupted" in text:
             raise KeyboardInterrupt from error
-        if getattr(error, "errno", None) == errno.ENOSPC or "No space left on device" in text:
+        if getattr(error, "errno", None) == errno.ENOSPC or _DISK_FULL.search(text):
             raise ReelrankError("The disk is full. Free some space and run again.") from error
         if isinstance(error, MemoryError) or kind == "OutOfMemoryException":
             raise ReelrankError("That needs more memory than the budget allows. Raise --memory.") from error
