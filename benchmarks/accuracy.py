@@ -14,7 +14,7 @@ from reelrank.settings import SIGNALS, SPLITS
 WORK = Path(__file__).resolve().parent / ".work" / "accuracy"
 SEEDS = (100, 101, 102)
 EVAL_SHARE = 0.3
-FULL_BUDGET = {"base_rounds": 500}
+FULL_BUDGET = {"base_rounds": 500, "base_rate": 0.05}
 
 
 @click.command(help=__doc__)

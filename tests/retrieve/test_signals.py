@@ -54,7 +54,7 @@ def test_opinion_is_ease_over_residuals(retrievers):
 
 
 def test_the_networks_gradients_match_finite_differences(retrievers, monkeypatch):
-    monkeypatch.setattr(training, "_KEEP", 1.0)
+    monkeypatch.setattr(training, "_KEEP", (1, 1))
     core, random = retrievers.core, np.random.default_rng(0)
     content = random.normal(size=(len(core), 3)).astype(np.float32)
     trainer, sample = training.Trainer(core, content), core.sample()

@@ -14,6 +14,7 @@ from reelrank.workspace.scope import Scope
 
 _FEWEST_WITH_SITTINGS = 30
 _PATIENCE = 40
+_RANDOM_SPLITS_BELOW_USERS = 1000  # The best threshold for so few is mostly noise.
 _THEME_WEIGHT, _THEME_RATINGS = (
     3.0,
     20,
@@ -78,6 +79,7 @@ def train_flagship(retrievers: Retrievers, ahead: bool) -> str:
         "learning_rate": 0.04,
         "num_leaves": int(np.clip(len(lesson.users) * (1 + ahead) // 128, 8, 32)),
         "min_data_in_leaf": int(np.clip(len(lesson.users), 20, 200)),
+        "extra_trees": len(lesson.users) < _RANDOM_SPLITS_BELOW_USERS,
         "feature_fraction": 0.4,
         "lambda_l2": 20,
         "max_bin": 63,

@@ -18,8 +18,10 @@ from reelrank.threads import kernel, one_blas_thread
 
 HIDDEN, INPUTS = 384, BAGS * WIDTH
 _SHARDS = (SOON, SOON, SOON, LATER)
-_KEEP = 0.7  # the share of inputs that dropout leaves
-_WEIGHT_DECAY = 0.3
+# Less data needs more restraint: these slide between their values for so many ratings.
+_FEW_AND_MANY = (100_000, 500_000)
+_KEEP = (0.5, 0.7)  # the share of inputs that dropout leaves
+_WEIGHT_DECAY = (1.0, 0.3)
 # Small data gets smaller and fewer steps.
 _RATINGS_PER_SHARD_ROW, _RATINGS_PER_STEP, _FEWEST_STEPS = 2000, 128, 600
 
@@ -31,6 +33,9 @@ class Trainer:
         self._core, self._content, self._sample = core, content, core.sample()
         self._slots, self._stars = core.slots_of(self._sample), core.stars(self._sample.ratings)
         self._random = np.random.default_rng(core.history.settings.seed)
+        self._keep, self._decay = (
+            float(np.interp(len(self._slots), _FEW_AND_MANY, ends)) for ends in (_KEEP, _WEIGHT_DECAY)
+        )
         prior = core.traits["popularity"].to_numpy()[core.movies].astype(np.float32)
         self._weights = {
             "own": self._normal(len(core), WIDTH, 0.05),
@@ -63,7 +68,7 @@ class Trainer:
                     total, *rest = (shard[name] for shard in shards if name in shard)
                     for gradient in rest:
                         total += gradient
-                    decay = np.float32(_WEIGHT_DECAY * (total.ndim > 1))
+                    decay = np.float32(self._decay * (total.ndim > 1))
                     _adamw(weights[name].ravel(), total.ravel(), moments[name], np.float32(rate), decay)
 
                 list(pool.map(update, weights))
@@ -101,7 +106,7 @@ class Trainer:
 
         inputs = np.zeros((count, INPUTS), np.float32)
         add_rows(inputs.reshape(-1, WIDTH), bags, vectors, slots, shares)
-        kept = (random.random(inputs.shape, np.float32) < _KEEP) * np.float32(1 / _KEEP)
+        kept = (random.random(inputs.shape, np.float32) < self._keep) * np.float32(1 / self._keep)
         inputs *= kept
         layer = np.hstack([np.maximum(inputs @ weights["hidden"] + weights["hidden_bias"], 0), inputs])
         output = layer @ weights[head.name]
