@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import click
@@ -31,14 +32,21 @@ PEERS = {
 @click.option("--peers", is_flag=True, help="Install and time the peers too. They need CSV and up to 20 GB.")
 def main(data: tuple[Path, ...], peers: bool) -> None:
     WORK.mkdir(exist_ok=True)
-    warm_up = synthetic("100k")
-    time_commands(warm_up, quiet=True)  # compiles the kernels
+    compile_kernels()
     for folder in data or map(synthetic, SYNTHETIC_SIZES):
         print(f"\n{folder.name}\n")
         print_row(["job", "seconds", "peak MB"], header=True)
         time_commands(folder)
         if peers and (folder / "ratings.csv").exists():
             time_peers(folder)
+
+
+def compile_kernels() -> None:
+    folder = Path(tempfile.mkdtemp(dir=WORK))
+    reelrank("synth", folder / "data", "--users", 200, "--movies", 300, "--ratings", 8000)
+    reelrank("benchmark", folder / "data", "--workspace", folder / "w")
+    reelrank("recommend", "--all-users", "--output", folder / "all.parquet", "--workspace", folder / "w")
+    shutil.rmtree(folder)
 
 
 def synthetic(size: str) -> Path:
@@ -48,7 +56,7 @@ def synthetic(size: str) -> Path:
     return folder
 
 
-def time_commands(data: Path, quiet: bool = False) -> None:
+def time_commands(data: Path) -> None:
     workspace, out = WORK / "workspace", WORK / "out"
 
     def run(label: str | None, *arguments: object, fresh: bool = False, repeats: int = 1) -> Measured:
@@ -58,7 +66,7 @@ def time_commands(data: Path, quiet: bool = False) -> None:
             (reelrank(*arguments, "--workspace", workspace) for _ in range(repeats)), key=lambda m: m.seconds
         )
         middle = runs[repeats // 2]
-        if label and not quiet:
+        if label:
             print_row([label, f"{middle.seconds:.2f}", f"{max(one.peak_mb for one in runs):.0f}"])
         return middle
 
@@ -68,16 +76,13 @@ def time_commands(data: Path, quiet: bool = False) -> None:
     shutil.rmtree(out, ignore_errors=True)
     run("`top`, from the CSV", "top", data, fresh=True)
     run("`popularity,item_cf`", "benchmark", data, "--strategies", "S1,S3", fresh=True)
-    if not quiet:
-        print_row(
-            ["its neighbour step", value("select seconds from steps where step = 'movie_neighbours'"), ""]
-        )
+    print_row(["its neighbour step", value("select seconds from steps where step = 'movie_neighbours'"), ""])
     run("S1–S7, `--memory 1GB`", "benchmark", data, "--strategies", CLASSIC, "--memory", "1GB", fresh=True)
     run("`flagship`", "benchmark", data, "--strategies", "flagship", fresh=True)
     run("the default benchmark", "benchmark", data, fresh=True)
     run("the same again, unchanged", "benchmark", data, repeats=3)
     run("`report`, first time", "report")
-    run("`--help`", "--help", repeats=5)
+    run("`--help`", "benchmark", "--help", repeats=5)
     run("`sql`, a small query", "sql", "from leaderboard", repeats=5)
     run("`tables`", "tables", repeats=3)
     run("`top`, from the workspace", "top", repeats=3)
@@ -97,16 +102,15 @@ def time_commands(data: Path, quiet: bool = False) -> None:
     run("`similar`, first time", "similar", title)
     run("`similar`", "similar", title, repeats=5)
     everyone = run("`recommend --all-users`", "recommend", "--all-users", "--output", out / "all.parquet")
-    if not quiet:
-        print_row(
-            [
-                "its users a second",
-                f"{int(str(value('select count(*) from user_folds'))) / everyone.seconds:.0f}",
-                "",
-            ]
-        )
-        for label, seconds in time_api(workspace, str(title)).items():
-            print_row([label, f"{seconds:.4f}", ""])
+    print_row(
+        [
+            "its users a second",
+            f"{int(str(value('select count(*) from user_folds'))) / everyone.seconds:.0f}",
+            "",
+        ]
+    )
+    for label, seconds in time_api(workspace, str(title)).items():
+        print_row([label, f"{seconds:.4f}", ""])
 
 
 def time_api(workspace: Path, title: str) -> dict[str, float]:
