@@ -1,5 +1,6 @@
 """Names for the arrays that pass between Polars, NumPy and the kernels."""
 
+import mmap
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,18 @@ def offsets(rows: Ints, count: int) -> Ints:
 def pair_keys(rows: Ints, movies: Ints) -> Ints:
     """One number for each row and movie, in the same order as the pairs."""
     return rows.astype(np.int64) << 32 | movies
+
+
+def let_go(mapped: NDArray[Any], users: int) -> None:
+    """After scoring one person, unmap a stored array's pages.
+
+    Reading a few rows can map the whole file, and several such arrays would then be resident at once.
+    """
+    source: object = mapped
+    while isinstance(source, np.ndarray):
+        source = source.base
+    if users == 1 and isinstance(source, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        source.madvise(mmap.MADV_DONTNEED)
 
 
 def collect(frame: pl.LazyFrame) -> pl.DataFrame:

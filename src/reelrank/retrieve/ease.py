@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from reelrank.errors import ReelrankError
-from reelrank.retrieve.arrays import Flags, Floats, Ints, collect
+from reelrank.retrieve.arrays import Flags, Floats, Ints, collect, let_go
 from reelrank.retrieve.core import Core, DenseStrategy
 from reelrank.retrieve.histories import Histories
 from reelrank.retrieve.history import Arrays
@@ -37,6 +37,7 @@ class Ease(DenseStrategy):
         scores = np.zeros((len(batch), len(self.core)), np.float32)
         given = (batch.starts, self._liked_slots(batch), self._weights, scores)
         in_threads(lambda first, last: _sum_rows(first, last, *given), len(batch), self.history.threads)
+        let_go(self._weights, len(batch))
         return scores
 
     def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:

@@ -6,7 +6,7 @@ the user's other residuals, so dislikes count as well as likes.
 
 import numpy as np
 
-from reelrank.retrieve.arrays import Floats, Ints, offsets
+from reelrank.retrieve.arrays import Floats, Ints, let_go, offsets
 from reelrank.retrieve.core import Core
 from reelrank.retrieve.ease import by_slots, ease_weights
 from reelrank.retrieve.histories import Histories
@@ -40,6 +40,7 @@ class Opinion:
             len(batch),
             core.history.threads,
         )
+        let_go(self._weights, len(batch))
         mood = leniency + 0.7 * batch.sum_by_user(residuals * recent_shares(batch, 10.0))
         spread = np.sqrt((batch.sum_by_user(residuals**2) + 4) / (batch.sizes + 5))
         rating = self._means[movies] + mood[rows] + predicted

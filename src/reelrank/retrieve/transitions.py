@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelrank.retrieve.arrays import Floats, Ints, offsets
+from reelrank.retrieve.arrays import Floats, Ints, let_go, offsets
 from reelrank.retrieve.core import Core
 from reelrank.retrieve.histories import Histories
 from reelrank.retrieve.history import Arrays
@@ -40,6 +40,7 @@ class Transitions:
         )
         given = (*history, offsets(rows, len(batch)), self._core.slots[movies], self._counts, sums)
         in_threads(lambda first, last: _sum(first, last, *given), len(batch), self._core.history.threads)
+        let_go(self._counts, len(batch))
         return dict(zip(SIGNALS, sums, strict=True))
 
 
