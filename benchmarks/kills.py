@@ -41,7 +41,7 @@ def main() -> None:
                 env=ENVIRONMENT,
                 capture_output=True,
                 check=True,
-                timeout=moments.uniform(0, seconds / 4),
+                timeout=moments.uniform(0, seconds / 2),
             )
             digests.append(finish(f"after {landed} kills")[0])
         except subprocess.TimeoutExpired:
