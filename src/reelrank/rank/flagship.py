@@ -15,13 +15,9 @@ from reelrank.workspace.scope import Scope
 _FEWEST_WITH_SITTINGS = 30
 _PATIENCE = 40
 _RANDOM_SPLITS_BELOW_USERS = 1000  # The best threshold for so few is mostly noise.
-_THEME_WEIGHT, _THEME_RATINGS = (
-    3.0,
-    20,
-)  # in log-odds for a full match of genres; it fades to none at so many ratings
-_REFIT_BELOW_USERS = (
-    6000  # With few users the held-out ones are missed, so the final trees learn from them too.
-)
+_THEME_WEIGHT = 3.0  # in log-odds, for a full match of genres
+_THEME_RATINGS = 20  # at which that has faded to nothing
+_REFIT_BELOW_USERS = 6000  # With fewer, the final trees learn from the held-out users too.
 
 
 class Flagship(Reranker):

@@ -6,7 +6,7 @@ import polars as pl
 from reelrank.retrieve.arrays import Flags, Floats, Ints
 from reelrank.retrieve.histories import Histories
 from reelrank.retrieve.history import History
-from reelrank.retrieve.lists import Lists, close_seen, closed_movies, empty_heaps, offer, pack
+from reelrank.retrieve.lists import Lists, close_seen, closed_movies, empty_heaps, offer_sums
 from reelrank.retrieve.neighbours import build_neighbours
 from reelrank.retrieve.strategy import Strategy
 from reelrank.threads import in_threads, kernel
@@ -50,10 +50,7 @@ def _best_sums(
                     count += sums[other] == 0
                     sums[other] += similarities[movie, place]
         close_seen(marks, user, starts, movies)
-        for other in touched[:count]:
-            if marks[other] < user:
-                offer(heaps, user, pack(sums[other], other))
-            sums[other] = 0
+        offer_sums(heaps, user, marks, touched[:count], sums)
 
 
 @kernel

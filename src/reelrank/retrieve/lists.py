@@ -97,6 +97,15 @@ def close_seen(marks: Ints, user: int, starts: Ints, movies: Ints) -> None:
         marks[movies[position]] = max(marks[movies[position]], user)
 
 
+@inlined
+def offer_sums(heaps: Ints, user: int, marks: Ints, touched: Ints, sums: Floats | Ints) -> None:
+    """Offer a user the open ones of the touched movies, and clear their sums for the next user."""
+    for movie in touched:
+        if marks[movie] < user:
+            offer(heaps, user, pack(sums[movie], movie))
+        sums[movie] = 0
+
+
 @kernel
 def best_of_dense(
     first: int,

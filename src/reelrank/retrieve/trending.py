@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from reelrank.retrieve.arrays import Flags, Floats, Ints, to_array
+from reelrank.retrieve.arrays import Flags, Floats, Ints, offsets, to_array
 from reelrank.retrieve.histories import Histories
 from reelrank.retrieve.history import Arrays, History
-from reelrank.retrieve.lists import Lists, close_seen, closed_movies, empty_heaps, offer, pack
+from reelrank.retrieve.lists import Lists, close_seen, closed_movies, empty_heaps, offer_sums
 from reelrank.retrieve.strategy import Strategy
 from reelrank.threads import in_threads, kernel
 
@@ -54,7 +54,7 @@ class Trending(Strategy):
 
     def likes(self, batch: Histories, rows: Ints, movies: Ints, days: int) -> Floats:
         """Each movie's likes in the days before its user's today. The rows must be sorted."""
-        found, starts = np.zeros(len(rows)), np.searchsorted(rows, np.arange(len(batch) + 1))
+        found, starts = np.zeros(len(rows)), offsets(rows, len(batch))
         given = (starts, movies, len(batch.allowed), *self._window(batch, days), found)
         in_threads(lambda first, last: _count_likes(first, last, *given), len(batch), self.history.threads)
         return found
@@ -95,10 +95,7 @@ def _most_liked(
             found += sums[movies[entry]] == 0
             sums[movies[entry]] += counts[entry]
         close_seen(marks, user, starts, seen)
-        for movie in touched[:found]:
-            if marks[movie] < user:
-                offer(heaps, user, pack(sums[movie], movie))
-            sums[movie] = 0
+        offer_sums(heaps, user, marks, touched[:found], sums)
 
 
 @kernel
@@ -106,9 +103,8 @@ def _count_likes(
     first: int, last: int, starts: Ints, wanted: Ints, movie_count: int,
     window_starts: Ints, window_ends: Ints, movies: Ints, counts: Ints, found: Floats,
 ) -> None:  # fmt: skip
-    sums = np.zeros(
-        movie_count, np.uint32
-    )  # never cleared: only differences are read, and they survive a wrap
+    # Never cleared: only differences are read, and they survive a wrap.
+    sums = np.zeros(movie_count, np.uint32)
     for user in range(first, last):
         if starts[user] == starts[user + 1]:
             continue
