@@ -9,9 +9,10 @@ from measure import print_row
 
 import reelrank
 from reelrank.listings import BUILT_IN
-from reelrank.settings import SIGNALS, SPLITS
+from reelrank.rank.flagship_features import SIGNALS
 
 WORK = Path(__file__).resolve().parent / ".work" / "accuracy"
+SPLITS = ("user-time", "global-time")
 SEEDS = (100, 101, 102)
 EVAL_SHARE = 0.3
 FULL_BUDGET = {"base_rounds": 500, "base_rate": 0.05}

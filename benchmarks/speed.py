@@ -76,7 +76,7 @@ def time_commands(data: Path) -> None:
     shutil.rmtree(out, ignore_errors=True)
     run("`top`, from the CSV", "top", data, fresh=True)
     run("`popularity,item_cf`", "benchmark", data, "--strategies", "S1,S3", fresh=True)
-    print_row(["its neighbour step", value("select seconds from steps where step = 'movie_neighbours'"), ""])
+    print_row(["its neighbour step", value("select sum(seconds) from steps where 'neighbour' in step"), ""])
     run("S1–S7, `--memory 1GB`", "benchmark", data, "--strategies", CLASSIC, "--memory", "1GB", fresh=True)
     run("`flagship`", "benchmark", data, "--strategies", "flagship", fresh=True)
     run("the default benchmark", "benchmark", data, fresh=True)

@@ -51,3 +51,23 @@ def quick_config(folder):
     path = folder / "quick.toml"
     path.write_text("\n".join(f"{name} = {value}" for name, value in QUICK.items()))
     return path
+
+
+def folder_of(workspace, name):
+    """Where the run's table or model of that name lies."""
+    run = workspace.record
+    keys = (
+        [run.tables[name].key] if name in run.tables else [key for key in run.unlisted if f"/{name}-" in key]
+    )
+    [key] = keys
+    return workspace.path / key
+
+
+def stamps(workspace):
+    folders = (folder for kind in ("tables", "models") for folder in (workspace.path / kind).glob("*"))
+    return {folder.name: sorted(file.stat().st_mtime_ns for file in folder.iterdir()) for folder in folders}
+
+
+def built_since(before, workspace):
+    """The names of the tables and models that are new or rewritten, without their keys."""
+    return {name.rpartition("-")[0] for name, stamp in stamps(workspace).items() if before.get(name) != stamp}

@@ -69,6 +69,11 @@ def test_the_extending_page(home):
     assert min(ndcg["svd"], ndcg["als"]) > 0.03 and "item_cf" in ndcg
 
 
+def test_the_runs_page(home):
+    follow("runs.md")
+    assert reelrank.Workspace().runs()["run"].to_list() == ["fifty"]
+
+
 def test_the_recommending_page(small_movielens, home):
     reelrank.benchmark(small_movielens, strategies="S1")
     follow("recommending.md")
@@ -85,7 +90,7 @@ def test_every_command_option_and_setting_is_documented():
         options = [max(option.opts, key=len) for option in command.params if option.opts[0].startswith("-")]
         assert [word for word in (f"reelrank {name}", *options) if word not in text] == []
     documented = dict(re.findall(r"^\| `(\w+)` \| (.*?) \|", text, re.M))
-    for name, default in Settings().as_dict().items():
+    for name, default in Settings.load().as_dict().items():
         assert name in documented
         if type(default) in (int, float):
             assert float(documented[name].replace(",", "")) == default, name

@@ -2,6 +2,7 @@
 --   cohort: warm (see user_folds), cold, or all
 --   ndcg_low, ndcg_high: a 95% interval: the mean ± 1.96 standard errors; null for a single user
 --   label: S1 to S7 for the classic strategies
+--   tail_ndcg: over the users who have truth outside head_movies
 with means as (
     select
         strategy,
@@ -9,7 +10,7 @@ with means as (
         case when grouping(is_warm) = 1 then 'all' when is_warm then 'warm' else 'cold' end as cohort,
         count(*) as users,
         -- Decimal sums do not depend on the order of the rows.
-        avg(columns(['precision', 'recall', 'f1', 'ndcg', 'hit_rate', 'composite'])::decimal(18, 15)),
+        avg(columns(getvariable('metrics'))::decimal(18, 15)),
         round(1.96 * stddev_samp(ndcg) / sqrt(count(*)), 12) as margin
     from user_metrics
     group by grouping sets ((strategy, k, is_warm), (strategy, k))
@@ -28,7 +29,8 @@ select
     means.composite,
     if(means.users > 1, greatest(means.ndcg - means.margin, 0), null) as ndcg_low,
     if(means.users > 1, least(means.ndcg + means.margin, 1), null) as ndcg_high,
-    strategies.label
+    strategies.label,
+    means.* exclude (strategy, k, cohort, users, precision, recall, f1, ndcg, hit_rate, composite, margin)  -- noqa
 from means
 inner join strategies using (strategy)
 order by means.cohort desc, means.k asc, means.ndcg desc, strategies.place asc

@@ -1,5 +1,6 @@
 -- One row per line of a file given to `reelrank evaluate`, with what becomes of it. It is not stored.
---   place: the order within a user's list: by rank, else by falling score, else as in the file
+--   place: the order within a user's list: by rank, then by falling score, then by the tie rule. A TREC run's ties
+--     go to the later id as text, as in trec_eval. Only a file with neither rank nor score is taken as it stands
 --   outcome: kept, bad, not_eval, seen or repeat. A movie that the data lacks keeps its place, as a miss
 with typed as (
     select
@@ -25,12 +26,20 @@ matched as (
             when list_contains(getvariable('fields'), 'score')
                 then if(not isnan(typed.given_score), null, 'the score is not a number')
         end as problem,
-        row_number() over (order by typed.given_rank asc, typed.given_score desc, typed.line asc) as place
+        row_number() over (
+            order by
+                typed.given_rank asc,
+                typed.given_score desc,
+                if(typed.given_rank is null and typed.given_score is null, typed.line, null) asc,
+                if(getvariable('is_trec'), url_encode(typed.movie_text), null) desc,
+                movies.movie_index asc,
+                typed.movie_text asc
+        ) as place
     from typed
     -- Tools that pass ids through floats write 7 as 7.0.
     left join eval_users
         on regexp_replace(typed.user_text, '\.0$', '') = regexp_replace(eval_users.user_id::varchar, '\.0$', '')
-    left join movies
+    left join movie_stats as movies
         on regexp_replace(typed.movie_text, '\.0$', '') = regexp_replace(movies.movie_id::varchar, '\.0$', '')
 ),
 

@@ -7,7 +7,8 @@ with winner as (
         leaderboard.cohort
     from leaderboard
     inner join strategies using (strategy)
-    order by leaderboard.cohort desc, leaderboard.k desc, leaderboard.ndcg desc, strategies.place asc
+    where leaderboard.cohort = getvariable('cohort')
+    order by leaderboard.k desc, leaderboard.ndcg desc, strategies.place asc
     limit 1
 ),
 
@@ -20,7 +21,7 @@ placed as (
         count(*) over () as users
     from user_metrics
     inner join winner using (strategy, k)
-    where user_metrics.is_warm = (winner.cohort = 'warm')
+    where winner.cohort = 'all' or user_metrics.is_warm = (winner.cohort = 'warm')
 ),
 
 percentiles as (

@@ -1,14 +1,13 @@
 -- One row per rated movie: the count, sum and sum of squares of its ratings on each side of the split.
-with sides as (
+with totals as (
     select
-        ratings.movie_id,
-        ratings.rated_at < cutoffs.cutoff as in_train,
+        marked.movie_id,
+        not marked.is_test as in_train,
         count(*) as n,
-        count_if(ratings.rating >= rating_scale.like_threshold) as likes,
-        sum(ratings.rating::decimal(18, 6))::double as total,
-        sum((ratings.rating * ratings.rating)::decimal(18, 6))::double as squares
-    from ratings
-    inner join cutoffs using (user_id)
+        count_if(marked.rating >= rating_scale.like_threshold) as likes,
+        sum(marked.rating::decimal(18, 6))::double as total,
+        sum((marked.rating * marked.rating)::decimal(18, 6))::double as squares
+    from marked
     cross join rating_scale
     group by all
 )
@@ -22,5 +21,5 @@ select
     sum(if(in_train, 0, n))::bigint as test_count,
     sum(if(in_train, 0, total)) as test_sum,
     sum(if(in_train, 0, squares)) as test_squares
-from sides
+from totals
 group by movie_id

@@ -6,6 +6,7 @@ with by_day as (
         count(*) as rating_count,
         sum(rating) as rating_sum
     from ratings
+    where rated_at is not null
     group by all
 )
 

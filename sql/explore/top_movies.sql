@@ -19,6 +19,6 @@ select
     movies.genres
 from movie_totals as totals
 inner join movies using (movie_id)
-inner join movie_split_totals as sides using (movie_id)
+left join movie_split_totals as sides using (movie_id)
 cross join overall
 order by score desc, sides.train_likes desc, movie_id asc

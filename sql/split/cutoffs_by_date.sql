@@ -8,12 +8,13 @@ with days as (
         rated_at::date as rated_on,
         count(*) as day_count,
         sum(count(*)) over (order by rated_on) - count(*) as count_before
-    from ratings
+    from log
     group by rated_on
 ),
 
 target as (
-    select (sum(day_count) - 1) * getvariable('train_share') as place from days
+    select (sum(day_count) - 1) * getvariable('train_share') as place
+    from days
 ),
 
 near_days as (
@@ -25,10 +26,10 @@ near_days as (
 
 near_times as (
     select
-        epoch(ratings.rated_at) as seconds,
-        min(near_days.count_before) over () + row_number() over (order by ratings.rated_at) - 1 as place
-    from ratings
-    inner join near_days on ratings.rated_at::date = near_days.rated_on
+        epoch(log.rated_at) as seconds,
+        min(near_days.count_before) over () + row_number() over (order by log.rated_at) - 1 as place
+    from log
+    inner join near_days on log.rated_at::date = near_days.rated_on
 ),
 
 quantile as (
@@ -40,7 +41,7 @@ quantile as (
 ),
 
 users as (
-    select user_id from ratings
+    select user_id from log
     union
     select user_id from tags
 )

@@ -1,32 +1,14 @@
--- A step in reading: raw_ratings in one pass, for a log of plain integer ids whose times are epoch
--- seconds or like 2005-04-02 23:53:47. It fails on anything else; the file then goes through checked_cells.
--- Ids arrive as text and must survive the trip back, as a cast alone would accept '007' and '1.5'.
-with typed as (
-    select
-        user_id as user_text,
-        movie_id as movie_text,
-        user_id::bigint as user_id,
-        movie_id::bigint as movie_id,
-        rating::double as rating,
-        case
-            when getvariable('written_dates')
-                then if(moment::varchar like '____-__-__ __:__:__', moment::varchar::timestamp, null)
-            -- Earlier seconds may be a cut-off time, and later ones a finer unit.
-            when moment::double between 3e8 and 9e9 then make_timestamp((moment::double * 1e6)::bigint)
-        end as rated_at
-    from plain_cells
-)
-
+-- A step in reading: parsed_cells for a log of nothing but numbers, which DuckDB's scanner has already parsed.
+-- It fails on an id that a double may have rounded, and on times finer than milliseconds.
 select
-    user_id,
-    movie_id,
-    if(
-        user_id::varchar = user_text
-        and movie_id::varchar = movie_text
-        and isfinite(rating)
-        and rated_at is not null,
-        rating,
-        error('not plain')
-    ) as rating,
-    rated_at
-from typed
+    user_id::bigint as user_id,
+    case
+        when user_id > 1e15 or movie_id > 1e15 or moment >= 1e13 then error('not plain')
+        when
+            spare is null and user_id = trunc(user_id) and movie_id = trunc(movie_id) and rating is not null
+            and (moment is not null or 'moment' not in getvariable('fields'))
+            then movie_id::bigint
+    end as movie_id,
+    rating,
+    make_timestamp((moment * if(moment < 1e10, 1e6, 1e3))::bigint) as rated_at
+from plain_cells

@@ -5,5 +5,5 @@ select
     count(*)::integer as like_count
 from train
 cross join rating_scale
-where train.rating >= rating_scale.like_threshold
+where train.rating >= rating_scale.like_threshold and train.rated_at is not null
 group by all

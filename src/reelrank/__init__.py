@@ -4,13 +4,40 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reelrank.api import Workspace, benchmark, top
+    from reelrank.api import Workspace, benchmark, dataset, strategy, top
+    from reelrank.data.dataset import Dataset
+    from reelrank.data.histories import Histories
     from reelrank.errors import ReelrankError
-    from reelrank.retrieve.from_model import Model
-    from reelrank.retrieve.histories import Histories
+    from reelrank.models.from_model import Model
+    from reelrank.models.scores import Scores
+    from reelrank.models.strategy import Strategy
+    from reelrank.rank.pool import Offer, Retrieval
 
-__all__ = ["Histories", "Model", "ReelrankError", "Workspace", "benchmark", "top"]
-_HOMES = {"Histories": "retrieve.histories", "Model": "retrieve.from_model", "ReelrankError": "errors"}
+__all__ = [
+    "Dataset",
+    "Histories",
+    "Model",
+    "Offer",
+    "ReelrankError",
+    "Retrieval",
+    "Scores",
+    "Strategy",
+    "Workspace",
+    "benchmark",
+    "dataset",
+    "strategy",
+    "top",
+]
+_HOMES = {
+    "Dataset": "data.dataset",
+    "Histories": "data.histories",
+    "Model": "models.from_model",
+    "Offer": "rank.pool",
+    "ReelrankError": "errors",
+    "Retrieval": "rank.pool",
+    "Scores": "models.scores",
+    "Strategy": "models.strategy",
+}
 
 
 def __getattr__(name: str) -> Any:

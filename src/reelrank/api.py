@@ -9,7 +9,8 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,106 +18,174 @@ import duckdb
 
 from reelrank import defaults
 from reelrank.errors import ReelrankError, plain_errors
-from reelrank.files import output_file
-from reelrank.settings import Settings
-from reelrank.sources.reading import Reading
+from reelrank.files import check_not_input, output_file
+from reelrank.frames import as_file
+from reelrank.settings import Settings, reading_of
 from reelrank.sql_files import sql_files
-from reelrank.workspace import query, saving
+from reelrank.workspace import query, runs, saving
 from reelrank.workspace.budget import Budget
+from reelrank.workspace.cache import Cache, Stored
+from reelrank.workspace.manifest import Run
 from reelrank.workspace.store import Store
+from reelrank.workspace.tables import Tables, tables_of_run
 
 if TYPE_CHECKING:
     import polars as pl
     import pyarrow as pa
 
+    from reelrank.data.dataset import Dataset
+    from reelrank.evaluate.entrants import Models
     from reelrank.evaluate.outside import Evaluated
+    from reelrank.models.from_model import Model
+    from reelrank.models.strategy import Strategy
     from reelrank.recommend.filters import MovieFilter
-    from reelrank.recommend.recommender import Recommender
+    from reelrank.recommend.recommender import Choice, Recommender
     from reelrank.recommend.top import Top
-    from reelrank.retrieve.from_model import Model
 
 PathLike = str | Path
+FileOrFrame = Any  # a path, or a Polars, pandas or Arrow frame; for data, also a dict of frames
 Genres = str | Sequence[str] | None
 Years = str | int | None
 
 
 def benchmark(
-    data: PathLike | None = None,
+    data: FileOrFrame = None,
     *,
     workspace: PathLike = defaults.WORKSPACE,
+    run: str | None = None,
     memory: str = defaults.MEMORY,
     threads: int | None = None,
     config: PathLike | None = None,
-    models: Sequence[Model] = (),
+    models: Models = (),
+    test: FileOrFrame = None,
     **settings: Any,
 ) -> Workspace:
-    """Run the benchmark, reusing what is still current. Keyword settings override those in the `config` file."""
-    chosen, data = (
-        Settings.load(config, settings),
-        data if data is None or isinstance(data, str) else _path(data),
-    )
-    with _store(workspace, Budget.parse(memory, threads), create=True) as store:
+    """Add a run to the workspace, reusing what others have made. Keywords override the `config` file."""
+    if run is not None:
+        runs.check_name(run)
+    with (
+        _store(workspace, Budget.parse(memory, threads), create=True) as store,
+        as_file(data, "ratings") as place,
+        as_file(test, "test") as test_file,
+    ):
         from reelrank.evaluate.benchmark import run_benchmark
 
-        run_benchmark(store, data, chosen, models)
-    return Workspace(workspace, memory=memory, threads=threads)
+        run_benchmark(store, place, Settings.load(config, settings | {"test": test_file}), models, run or "")
+    return Workspace(workspace, run=run, memory=memory, threads=threads)
 
 
 def top(
-    data: PathLike | None = None,
+    data: FileOrFrame = None,
     *,
     damping: float | str = "auto",
     n: int = defaults.LIST_LENGTH,
     genre: Genres = None,
     year: Years = None,
     workspace: PathLike = defaults.WORKSPACE,
+    run: str | None = None,
     memory: str = defaults.MEMORY,
     threads: int | None = None,
     **reading: Any,
 ) -> Top:
     """Rank movies by their damped mean. Without `data`, it ranks what the workspace holds."""
-    options: Reading = Settings.load(None, reading).reading
-    with _store(workspace, Budget.parse(memory, threads), create=True) as store:
+    with (
+        _store(workspace, Budget.parse(memory, threads), create=True) as store,
+        as_file(data, "ratings") as place,
+    ):
         from reelrank.recommend.top import top_movies
 
-        return top_movies(store, data, options, damping, _length(n), _filter(genre, year))
+        held = store.run(run) if run or store.manifest.everything else None
+        given = (place, reading_of(reading), damping, _length(n), _filter(genre, year))
+        return top_movies(store, held, partial(_tables, store), *given)
+
+
+def strategy(name: str | Model, /, **settings: Any) -> Strategy:
+    """A built-in strategy with these settings, or a `Model` as a strategy."""
+    from reelrank.evaluate.entrants import configured, from_text, from_value
+
+    entrant = from_text(name, {}) if isinstance(name, str) else from_value(name)
+    return configured(entrant.strategy, settings, entrant.name)
+
+
+def dataset(
+    data: FileOrFrame, *, memory: str = defaults.MEMORY, threads: int | None = None, **settings: Any
+) -> Dataset:
+    """All of the ratings, for a strategy to be fitted on. It needs no workspace: its tables go when it does."""
+    budget = Budget.parse(memory, threads)
+    budget.bind_libraries()
+    with plain_errors(), as_file(data, "ratings") as place:
+        from reelrank.data.cut import read_uncut
+
+        chosen = Settings.load(None, settings)
+        return read_uncut(Tables(Cache(budget), chosen.variables), place, chosen.reading)
 
 
 class Workspace:
-    """The tables and models of a run. It holds no lock between calls, and sees later runs."""
+    """The tables and models of one `run`, or else of whichever is the latest. It holds no lock between calls."""
 
     def __init__(
         self,
         path: PathLike = defaults.WORKSPACE,
         *,
+        run: str | None = None,
         memory: str = defaults.MEMORY,
         threads: int | None = None,
     ) -> None:
-        self._budget = Budget.parse(memory, threads)
+        self._budget, self._name = Budget.parse(memory, threads), run
         with _store(path, self._budget) as store:
             self.path = store.root
-        self._loaded: Recommender | None = None
+            if run is not None:
+                store.run(run)
+        self._loaded: tuple[Store, Run, Recommender] | None = None
         self._one_at_a_time = threading.Lock()
 
     def __repr__(self) -> str:
-        return f"Workspace({str(self.path)!r})"
+        return f"Workspace({str(self.path)!r}{f', run={self._name!r}' * bool(self._name)})"
+
+    @property
+    def record(self) -> Run:
+        """What the manifest says of the run."""
+        return Store(self.path, self._budget).run(self._name)
+
+    @property
+    def run(self) -> str:
+        return self.record.name
 
     @property
     def settings(self) -> Settings:
-        return Store(self.path, self._budget).settings
+        return Settings.stored(self.record.settings)
 
     @property
     def data_name(self) -> str:
-        return Store(self.path, self._budget).manifest.data_name
+        return self.record.data_name
 
     @property
     def synthetic(self) -> bool:
-        return Store(self.path, self._budget).manifest.synthetic
+        return self.record.synthetic
+
+    def runs(self) -> pl.DataFrame:
+        """One row for each run, oldest first."""
+        with _store(self.path, self._budget) as store:
+            from reelrank.evaluate.between_runs import describe_runs
+
+            return describe_runs(store.manifest.runs, partial(_tables, store))
+
+    def compare(self, a: str, b: str) -> pl.DataFrame:
+        """Run b's NDCG less run a's, with an interval that is paired as far as their users are the same."""
+        with _store(self.path, self._budget) as store:
+            from reelrank.evaluate.between_runs import compare_runs
+
+            return compare_runs(store.run(a), store.run(b), partial(_tables, store))
+
+    def drop(self, *names: str) -> None:
+        """Delete these runs, with the tables and models that no other run uses."""
+        with _store(self.path, self._budget) as store:
+            runs.drop_runs(store, names)
 
     @contextmanager
     def session(self) -> Iterator[query.Session]:
         """For several statements that share state, or results too large to hold: `run` gives a DuckDB relation."""
-        with self._open() as store, query.session(store) as session:
+        with self._open() as (store, run), query.session(store, run, partial(_tables, store)) as session:
             try:
                 yield session
             except duckdb.Error as error:
@@ -136,6 +205,8 @@ class Workspace:
 
     def leaderboard(self) -> pl.DataFrame:
         """The table `leaderboard`, with each strategy's gap to the winner."""
+        if "leaderboard" not in self.record.tables:
+            raise ReelrankError(f"{self.path} holds no finished benchmark. Run `reelrank benchmark` first.")
         return self.sql(sql_files()["standings"].text)
 
     def recommend(
@@ -143,8 +214,8 @@ class Workspace:
         *,
         user: int | str | None = None,
         like: str | Sequence[str] = (),
-        ratings: PathLike | None = None,
-        strategy: str = defaults.STRATEGY,
+        ratings: FileOrFrame = None,
+        strategy: Choice = defaults.STRATEGY,
         n: int = defaults.LIST_LENGTH,
         genre: Genres = None,
         year: Years = None,
@@ -154,9 +225,9 @@ class Workspace:
         """Movies, with reasons, for a known `user`, someone who would `like` these titles, or a `ratings` file."""
         if (user is not None) + bool(like) + (ratings is not None) != 1:
             raise ReelrankError("Give exactly one of user, like and ratings.")
-        with self._recommender() as recommender:
-            if ratings is not None:
-                person = recommender.people.from_file(_path(ratings), date_order, rating_scale)
+        with self._recommender() as recommender, as_file(ratings, "ratings") as file:
+            if file is not None:
+                person = recommender.people.from_file(_path(file), date_order, rating_scale)
             elif user is not None:
                 person = recommender.people.known(user)
             else:
@@ -175,7 +246,7 @@ class Workspace:
         output: PathLike,
         *,
         form: str | None = None,
-        strategy: str = defaults.STRATEGY,
+        strategy: Choice = defaults.STRATEGY,
         n: int = defaults.LIST_LENGTH,
         genre: Genres = None,
         year: Years = None,
@@ -184,29 +255,34 @@ class Workspace:
         form = form or Path(output).suffix.lower().lstrip(".")
         if form not in saving.FORMS:
             raise ReelrankError(f"The lists of all users go to a file ending in .{', .'.join(saving.FORMS)}.")
+        check_not_input(_path(output), self.record.input_paths)
         with self._recommender() as recommender, output_file(_path(output)) as aside:
             return recommender.recommend_all(aside, form, strategy, _length(n), _filter(genre, year))
 
     def export(self, folder: PathLike) -> list[Path]:
         """Write train.csv, eval_users.csv, truth.qrels and a TREC run for each strategy."""
-        with self._open() as store:
+        with self._open() as (store, run):
             from reelrank.evaluate.export import export_split
 
-            return export_split(store, _path(folder))
+            return export_split(run, _tables(store, run), _path(folder))
 
-    def evaluate(self, file: PathLike, *, name: str | None = None) -> Evaluated:
+    def evaluate(self, file: FileOrFrame, *, name: str | None = None) -> Evaluated:
         """Put another tool's lists on the leaderboard, and say what became of the file's rows."""
-        with self._open() as store:
+        with _store(self.path, self._budget) as store, as_file(file, "lists") as path:
             from reelrank.evaluate.outside import evaluate_file
 
-            return evaluate_file(store, _path(file), name)
+            store.lock()
+            run = store.run(self._name)
+            return evaluate_file(store, run, _tables(store, run), _path(path), name)
 
     def report(self, output: PathLike | None = None) -> Path:
         """Write the HTML report, by default into the workspace, and return its path."""
-        with self._open() as store:
+        with self._open() as (store, run):
             from reelrank.report.page import write_report
 
-            return write_report(store, _path(output) if output else None)
+            path = write_report(store.root, run, _tables(store, run), _path(output) if output else None)
+            store.extend(run)
+            return path
 
     @contextmanager
     def _recommender(self) -> Iterator[Recommender]:
@@ -215,14 +291,19 @@ class Workspace:
             self._budget.bind_libraries()
             from reelrank.recommend.recommender import Recommender
 
-            if self._loaded is None or not self._loaded.store.is_current:
-                with self._open() as store:
-                    self._loaded = Recommender(store)
-            with self._loaded.store:
-                yield self._loaded
+            if self._loaded is None or not self._loaded[0].is_current:
+                self._loaded = None
+                with self._open() as (store, run):
+                    self._loaded = store, run, Recommender(run, _tables(store, run))
+            store, run, recommender = self._loaded
+            with store:
+                yield recommender
+                store.extend(run)
 
-    def _open(self) -> AbstractContextManager[Store]:
-        return _store(self.path, self._budget)
+    @contextmanager
+    def _open(self) -> Iterator[tuple[Store, Run]]:
+        with _store(self.path, self._budget) as store:
+            yield store, store.run(self._name)
 
 
 @contextmanager
@@ -232,9 +313,18 @@ def _store(path: PathLike, budget: Budget, create: bool = False) -> Iterator[Sto
         yield store
 
 
+def _tables(store: Store, run: Run) -> Tables:
+    def repair(damaged: Stored) -> None:
+        from reelrank.evaluate.benchmark import rebuild
+
+        rebuild(store, run, damaged.key)
+
+    return tables_of_run(store.cache, run, Settings.stored(run.settings).variables, repair)
+
+
 def _path(given: PathLike) -> Path:
     if not isinstance(given, str | os.PathLike):
-        raise ReelrankError(f"Expected a path, not a {type(given).__name__}. Write it to a file first.")
+        raise ReelrankError(f"Expected a path, not a {type(given).__name__}.")
     return Path(given).expanduser()
 
 

@@ -2,5 +2,6 @@
 
 WORKSPACE = "workspace"
 MEMORY = "2GB"
+CACHE_LIMIT = "2GB"
 STRATEGY = "flagship"
 LIST_LENGTH = 10

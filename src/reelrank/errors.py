@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see."""
+"""The exceptions that users are meant to see."""
 
 import errno
 import re
@@ -10,6 +10,10 @@ _DISK_FULL = re.compile(r"No space left on device|^\d+ requested and \d+ written
 
 class ReelrankError(Exception):
     """A problem the user can fix. The message names the cause and, where there is one, the remedy."""
+
+
+class UnsuitedError(ReelrankError):
+    """The data lacks what a strategy needs. A benchmark says why, and goes on with the other strategies."""
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -18,10 +18,19 @@ def cache_folder() -> Path:
 
 
 def read_text(path: Path) -> str:
+    return decoded(path.read_bytes(), str(path))
+
+
+def decoded(content: bytes, name: str) -> str:
     try:
-        return path.read_text("utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise ReelrankError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        raise ReelrankError(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager
@@ -43,12 +52,24 @@ def check_output(target: Path) -> None:
         return
     if not target.is_file():
         raise ReelrankError(f"{target} is not a regular file. To print instead, leave out --output.")
-    receipt = _receipt(target)
-    is_ours = receipt.exists() and receipt.read_text() == _stamp(target)
-    if not is_ours and target.stat().st_size:
+    if not is_own_output(target) and target.stat().st_size:
         raise ReelrankError(
             f"{target} exists and is not as reelrank wrote it. Choose another name, or remove it first."
         )
+
+
+def check_not_input(target: Path, inputs: Iterable[str | Path]) -> None:
+    """Even a file that reelrank wrote is the user's once they give it as an input."""
+    for given in inputs:
+        with suppress(OSError, ValueError):  # One of the two is no file.
+            if target.samefile(given):
+                raise ReelrankError(f"{target} is an input, so it is not overwritten. Choose another name.")
+
+
+def is_own_output(path: Path) -> bool:
+    """Did reelrank write it, and is it unchanged?"""
+    receipt = _receipt(path)
+    return receipt.exists() and receipt.read_text() == _stamp(path)
 
 
 @contextmanager

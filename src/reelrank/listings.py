@@ -1,50 +1,83 @@
-"""The built-in strategies, by name. This file imports nothing heavy, so that `--help` can list them."""
+"""The built-in strategies and splits, by name. This file imports nothing heavy, so that `--help` can list them."""
 
 import re
 from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
 
 from reelrank.errors import ReelrankError
 
 
 @dataclass(frozen=True)
 class Listing:
-    name: str
-    label: str | None
+    """A strategy's name is that of its class, in snake case."""
+
+    home: str  # module:Class
     description: str
-    family: str = "classic"  # Strategies of a family share models, so they are scored in one pass.
-    needs_genres: bool = False
+    label: str | None = None
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", self.home.partition(":")[2]).lower()
 
 
 BUILT_IN = {
     listing.name: listing
     for listing in (
-        Listing("mean_rating", None, "the plain mean rating"),
-        Listing("damped_mean", None, "the mean, damped lightly toward the overall mean"),
-        Listing("bayesian", None, "the mean, damped heavily"),
-        Listing("popularity", "S1", "likes, then the mean of those likes"),
-        Listing("genre", "S2", "the genres of the user's likes", needs_genres=True),
-        Listing("item_cf", "S3", "the nearest neighbours of the user's likes"),
-        Listing("recent_genre", "S4", "the genres of the user's recent likes", needs_genres=True),
-        Listing("lightgbm", "S5", "the base model, over the pool of S2 to S4"),
-        Listing("ensemble_xgboost", "S6", "an XGBoost meta-ranker over that pool"),
-        Listing("ensemble_lightgbm", "S7", "a LightGBM meta-ranker over that pool"),
+        Listing("models.charts:MeanRating", "the plain mean rating"),
+        Listing("models.charts:DampedMean", "the mean, damped lightly toward the overall mean"),
+        Listing("models.charts:Bayesian", "the mean, damped heavily"),
+        Listing("models.charts:Popularity", "likes, then the mean of those likes", "S1"),
+        Listing("models.genre:Genre", "the genres of the user's likes", "S2"),
+        Listing("models.item_cf:ItemCf", "the nearest neighbours of the user's likes", "S3"),
+        Listing("models.genre:RecentGenre", "the genres of the user's recent likes", "S4"),
+        Listing("rank.classic:Lightgbm", "the base model, over the pool of S2 to S4", "S5"),
+        Listing("rank.classic:EnsembleXgboost", "an XGBoost meta-ranker over that pool", "S6"),
+        Listing("rank.classic:EnsembleLightgbm", "a LightGBM meta-ranker over that pool", "S7"),
+        Listing("models.ease:Ease", "a ridge regression from the user's likes, over the most rated movies"),
         Listing(
-            "ease", None, "a ridge regression from the user's likes, over the most rated movies", "flagship"
+            "models.network.strategies:Sequence",
+            "what gets liked next after such a history, by a small network",
         ),
-        Listing(
-            "sequence", None, "what gets liked next after such a history, by a small network", "flagship"
-        ),
-        Listing("long_term", None, "what gets liked in the long run, by the same network", "flagship"),
-        Listing("trending", None, "likes in the 30 days before the user's last rating", "flagship"),
-        Listing("flagship", None, "a LightGBM ranker over the pool of those four", "flagship"),
+        Listing("models.network.strategies:LongTerm", "what gets liked in the long run, by the same network"),
+        Listing("models.trending:Trending", "likes in the 30 days before the user's last rating"),
+        Listing("rank.flagship:Flagship", "a LightGBM ranker over the pool of those four"),
     )
 }
 LABELLED = {listing.label.lower(): listing.name for listing in BUILT_IN.values() if listing.label}
 
+# Each has its rule in sql/split/rules/. The plain `Split` does for one that needs nothing more.
+SPLITS = {
+    "user-time": "data.splits.by_time:UserTime",
+    "global-time": "data.splits.by_time:GlobalTime",
+    "leave-last-out": "data.splits.split:Split",
+    "random": "data.splits.by_lot:Random",
+    "given": "data.splits.given:Given",
+    "new-user": "data.splits.by_lot:NewUser",
+}
+
+# Each is a file of sql/metrics/, which may read the columns of those before it.
+METRICS = (
+    "precision",
+    "recall",
+    "f1",
+    "ndcg",
+    "hit_rate",
+    "composite",
+    "mrr",
+    "map",
+    "tail_ndcg",
+)
+
+
+def load(home: str) -> Any:
+    module, _, name = home.partition(":")
+    return getattr(import_module(f"reelrank.{module}"), name)
+
 
 def find_listing(name: str) -> Listing:
     """Look a strategy up by its name or label."""
-    key = name.lower().replace("-", "_")
+    key = name.strip().lower().replace("-", "_")
     if listing := BUILT_IN.get(LABELLED.get(key, key)):
         return listing
     raise ReelrankError(f"Unknown strategy {name!r}. Choose from: {', '.join(BUILT_IN)}.")

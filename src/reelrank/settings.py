@@ -1,104 +1,68 @@
-"""Everything that can change a result. Memory and threads cannot, so they are not here."""
+"""Everything that can change a run's results. Memory and threads cannot, so they are not here.
+
+The protocol's settings are fields below. Those of a split or a model are fields of its class, and a run sets them
+by their shared names.
+"""
 
 import difflib
 import math
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reelrank.errors import ReelrankError
+from reelrank.listings import BUILT_IN, METRICS, SPLITS, load
 from reelrank.sources.reading import Reading
+from reelrank.values import (
+    Value,
+    checked,
+    seed_setting,
+    setting,
+    shared_settings,
+    warm_likes_setting,
+    with_shared,
+)
 
-SPLITS = ("user-time", "global-time")
-DATE_ORDERS = ("day-first", "month-first")
-SIGNALS = ("network", "ease", "opinion", "transitions", "trending", "content", "activity")
+if TYPE_CHECKING:
+    from reelrank.data.splits.split import Split
+
 MAX_K = 1000
-
-
-def _whole(default: int, low: int = 1, high: int = 10**9) -> Any:
-    return field(default=default, metadata={"kind": int, "low": low, "high": high})
-
-
-def _real(default: float | None, low: float, high: float) -> Any:
-    return field(default=default, metadata={"kind": float, "low": low, "high": high})
-
-
-def _text(default: str | None = None, choices: tuple[str, ...] = ()) -> Any:
-    return field(default=default, metadata={"kind": str, "choices": choices})
+ALL = "all"  # for `like`
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Value):
     """The settings of a run, checked on creation. docs/commands.md explains each."""
 
     strategies: tuple[str, ...] = ()  # none named means all that suit the data
-
-    # The protocol
-    split: str = _text("user-time", SPLITS)
-    cutoff: str | None = _text()
-    train_share: float = _real(0.9, 0.01, 0.999)
+    split: str | None = setting(None, kind=str, choices=tuple(SPLITS))  # None leaves it to the data
+    test: str | None = setting(None, kind=str)
+    folds: int = setting(1, 1, 100)
+    core: int = setting(0, 0)
+    likes_only: bool = setting(False)
     k: tuple[int, ...] = (5, 10)
-    like: float | None = _real(None, 1e-6, 1e6)
-    eval_share: float = _real(0.15, 1e-6, 1)
-    seed: int = _whole(100, 0, 2**31 - 1)
-    warm_likes: int = _whole(5)
-    bootstrap_samples: int = _whole(1000, 100, 100_000)
-
-    # Statistics and retrievers
-    damping: float = _real(5.0, 0, 1e9)
-    bayesian_damping: float = _real(50.0, 0, 1e9)
-    half_life_days: float = _real(365.0, 0.001, 1e9)
-    neighbours: int = _whole(50, 1, 500)
-
-    # The flagship and its retrievers
-    ease_movies: int = _whole(4000, 2, 40_000)
-    ease_ridge: float = _real(300.0, 1, 1e9)
-    network_steps: int = _whole(1400)
-    flagship_rounds: int = _whole(400)
-    left_out: str | None = _text(None, SIGNALS)
-
-    # The classic rankers
-    pool_size: int = _whole(200, 1, 2000)
-    ranker_users: int = _whole(8000, 5)
-    holdout_share: float = _real(0.15, 0.01, 0.5)
-    leaves: int = _whole(31, 2, 127)
-    sample_share: float = _real(0.8, 0.05, 1)
-    base_negatives: int = _whole(4)
-    base_rate: float = _real(0.125, 1e-4, 1)
-    base_rounds: int = _whole(200)
-    base_patience: int = _whole(20)
-    meta_negatives: int = _whole(5)
-    meta_rate: float = _real(0.03, 1e-4, 1)
-    meta_rounds: int = _whole(500)
-    meta_patience: int = _whole(30)
-    xgboost_rounds: int = _whole(100)
-    xgboost_depth: int = _whole(6, 1, 7)
-
-    # Reading the input
-    user_column: str | None = _text()
-    movie_column: str | None = _text()
-    rating_column: str | None = _text()
-    time_column: str | None = _text()
-    date_order: str | None = _text(None, DATE_ORDERS)
-    skip_bad_rows: bool = field(default=False, metadata={"kind": bool})
-    range_rows: int = _whole(2_000_000, 1000)
+    like: float | str | None = None
+    eval_share: float = setting(0.15, 1e-6, 1)
+    seed: int = seed_setting()
+    warm_likes: int = warm_likes_setting()
+    bootstrap_samples: int = setting(1000, 100, 100_000)
+    damping: float = setting(5.0, 0)
+    bayesian_damping: float = setting(50.0, 0)
+    range_rows: int = setting(2_000_000, 1000)
+    reading: Reading = Reading()
+    shared: Mapping[str, Any] = field(default_factory=dict)  # those of splits and models
 
     def __post_init__(self) -> None:
-        tidy = {
-            "strategies": _names(self.strategies),
-            "k": _list_lengths(self.k),
-            "cutoff": _utc(self.cutoff),
-        }
-        for setting in fields(self):
-            value = tidy.get(setting.name, getattr(self, setting.name))
-            if setting.metadata and not (value is None and setting.default is None):
-                value = _checked(setting.name, value, **setting.metadata)
-            object.__setattr__(self, setting.name, value)
-        if self.cutoff and self.split != "global-time":
-            raise ReelrankError("A cutoff date belongs to the global-time split: add --split global-time.")
+        tidy = {"strategies": _names(self.strategies), "k": _list_lengths(self.k), "like": _like(self.like)}
+        if isinstance(self.test, str | os.PathLike):
+            tidy |= {"test": str(Path(self.test).expanduser().absolute()), "split": self.split or "given"}
+        for name, value in tidy.items():
+            object.__setattr__(self, name, value)
+        super().__post_init__()
 
     @classmethod
     def load(cls, file: str | Path | None = None, overrides: Mapping[str, Any] | None = None) -> "Settings":
@@ -108,20 +72,36 @@ class Settings:
         except (OSError, ValueError) as error:
             raise ReelrankError(f"Cannot read the settings in {file}: {error}") from error
         values |= {name: value for name, value in (overrides or {}).items() if value is not None}
-        known = [setting.name for setting in fields(cls)]
-        for name in values:
-            if name not in known:
-                near = difflib.get_close_matches(name, known, n=1)
-                raise ReelrankError(
-                    f"Unknown setting {name!r}." + (f" Did you mean {near[0]}?" if near else "")
-                )
-        return cls(**values)
+        values |= {"cutoff": _utc(values.get("cutoff"))}
+        parts = (
+            *(load(home)(name) for name, home in SPLITS.items()),
+            *(load(s.home)() for s in BUILT_IN.values()),
+        )
+        defaults = shared_settings(parts)
+        refuse_unknown(values, [*cls().as_dict(), *defaults])
+        settings = cls.stored(values | shared_settings(with_shared(parts, values)))
+        settings._check_split(defaults)
+        return settings
+
+    @classmethod
+    def stored(cls, values: Mapping[str, Any]) -> "Settings":
+        """From `as_dict`. It loads no model, and so cannot check their settings."""
+        own = {item.name for item in fields(cls)} & values.keys()
+        reading = {item.name for item in fields(Reading)} & values.keys()
+        shared = {name: value for name, value in values.items() if name not in own | reading}
+        given = {name: values[name] for name in own}
+        return cls(**given, reading=reading_of({name: values[name] for name in reading}), shared=shared)
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and name in (values := self.as_dict()):
+            return values[name]
+        raise AttributeError(name)
 
     def as_dict(self) -> dict[str, Any]:
         """Plain values, as JSON and TOML hold them."""
-        return {
-            name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()
-        }
+        own = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
+        del own["shared"], own["reading"]
+        return own | dict(self.shared) | asdict(self.reading)
 
     def as_toml(self) -> str:
         import tomli_w
@@ -129,33 +109,79 @@ class Settings:
         return tomli_w.dumps({name: value for name, value in self.as_dict().items() if value is not None})
 
     @property
-    def reading(self) -> Reading:
-        return Reading(**{option.name: getattr(self, option.name) for option in fields(Reading)})
+    def variables(self) -> dict[str, Any]:
+        """What `getvariable` gives in the files of sql/."""
+        like = -math.inf if self.like == ALL else self.like
+        return self.as_dict() | {"like": like, "metrics": METRICS, "eval_from": 0.0, "draw": 0}
+
+    def split_of(self, is_dated: bool) -> "Split":
+        name = self.split or ("user-time" if is_dated else "random")
+        split: Split = with_shared(load(SPLITS[name])(name), self.as_dict())
+        if split.needs_times and not is_dated:
+            raise ReelrankError(
+                f"The {name} split needs times, and the data has none. Leave out --split, or give --time-column."
+            )
+        return split
+
+    def _check_split(self, defaults: Mapping[str, Any]) -> None:
+        """A setting that the split would ignore is a mistake."""
+        for name, split in {"cutoff": "global-time", "shots": "new-user", "test": "given"}.items():
+            if self.split != split and getattr(self, name) != defaults.get(name):
+                raise ReelrankError(f"--{name} belongs to the {split} split: add --split {split}.")
+        if self.split == "given" and not self.test:
+            raise ReelrankError("The given split needs --test FILE.")
 
 
-def _checked(
-    name: str, value: Any, kind: type, low: float = 0, high: float = math.inf, choices: tuple[str, ...] = ()
-) -> Any:
-    if kind is float and type(value) is int:
-        value = float(value)
-    if kind in (int, float):
-        if not isinstance(value, kind) or isinstance(value, bool) or not low <= value <= high:
-            noun = "a whole number" if kind is int else "a number"
-            raise ReelrankError(f"{name} must be {noun} from {low:,} to {high:,}, not {value!r}.")
-    elif not isinstance(value, kind) or (choices and value not in choices):
-        wanted = " or ".join(choices) or ("text" if kind is str else "true or false")
-        raise ReelrankError(f"{name} must be {wanted}, not {value!r}.")
-    return value
+def reading_of(values: Mapping[str, Any]) -> Reading:
+    options = {option.name: option for option in fields(Reading)}
+    refuse_unknown(values, list(options))
+    given: dict[str, Any] = {
+        name: str(value) if type(value) is int else value
+        for name, value in values.items()
+        if value is not None
+    }
+    for name, value in given.items():
+        kind = bool if isinstance(options[name].default, bool) else str
+        checked(name, value, kind, choices=tuple(options[name].metadata.get("choices", ())))
+    return Reading(**given)
+
+
+def refuse_unknown(values: Mapping[str, Any], known: list[str], whose: str = "") -> None:
+    for name in values:
+        if name not in known:
+            near = "".join(f" Did you mean {other}?" for other in difflib.get_close_matches(name, known, n=1))
+            choices = f" It has: {', '.join(known) or 'none'}." if whose else ""
+            raise ReelrankError(f"Unknown setting {name!r}{f' of {whose}' * bool(whose)}.{near or choices}")
 
 
 def _names(given: Any) -> tuple[str, ...]:
-    names = given if isinstance(given, list | tuple) else str(given).split(",")
+    names = (
+        given
+        if isinstance(given, list | tuple)
+        else [given]
+        if not isinstance(given, str)
+        else given.split(",")
+    )
+    if odd := [name for name in names if not isinstance(name, str | os.PathLike)]:
+        raise ReelrankError(f"`strategies` takes names and files. Pass {odd[0]!r} in `models`.")
     return tuple(dict.fromkeys(str(name).strip() for name in names if str(name).strip()))
 
 
 def _list_lengths(given: Any) -> tuple[int, ...]:
     lengths = given if isinstance(given, list | tuple) and given else [given]
-    return tuple(sorted({_checked("k", k, int, 1, MAX_K) for k in lengths}))
+    return tuple(sorted({checked("k", k, int, 1, MAX_K) for k in lengths}))
+
+
+def _like(given: Any) -> float | str | None:
+    if given is None or str(given).lower() == ALL:
+        return given and ALL
+    try:
+        threshold: float = checked(
+            "like", float(given) if isinstance(given, str) else given, float, 1e-6, 1e6
+        )
+    except ValueError:
+        raise ReelrankError(f"like must be a number or {ALL}, not {given!r}.") from None
+    return threshold
 
 
 def _utc(given: str | date | None) -> str | None:

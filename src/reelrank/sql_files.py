@@ -1,17 +1,20 @@
 """The queries in sql/, and quoting for the few values that must be written into SQL."""
 
 import glob
-import hashlib
+import json
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import duckdb
 
 _PACKAGE = Path(__file__).parent
 # The wheel carries sql/ inside the package; a checkout keeps it at the top.
 SQL_FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parents[1] / "sql"
-BY_USERS = "-- Runs on one range of users at a time."
 # Small dictionaries leave ids and times to delta encoding, which halves the time to write them.
 PARQUET = "format parquet, compression lz4, parquet_version v2, dictionary_size_limit 256"
 
@@ -21,40 +24,60 @@ class SqlFile:
     """One SELECT. Its opening comment says what a row means; lines `--   name: text` describe columns."""
 
     name: str
-    folder: str
+    folder: str  # the one directly under sql/
+    by_users: bool  # It lies in a by_user/ folder, and so runs on one range of users at a time.
     text: str
 
     @property
     def comment(self) -> str:
         header = takewhile(lambda line: line.startswith("--"), self.text.splitlines())
-        return "\n".join(line[3:] for line in header if line != BY_USERS)
+        return "\n".join(line[3:] for line in header)
 
-    @property
-    def by_users(self) -> bool:
-        return BY_USERS in self.text
-
-    @property
+    @cached_property
     def reads(self) -> list[str]:
-        """Names that follow `from` or `join`, less the query's own CTEs and table functions."""
-        code = re.sub(r"--.*", "", self.text)
-        own = set(re.findall(r"(\w+)(?: \([\w, ]+\))? as (?:(?:not )?materialized )?\(", code))
-        named = re.findall(r"(?<!distinct )\b(?:from|join)\s+([a-z_]\w*)\b(?![(.])", code)
-        return sorted(set(named) - own)
+        return tables_read(self.text)
 
     @property
     def variables(self) -> list[str]:
         return sorted(set(re.findall(r"getvariable\('(\w+)'\)", self.text)))
 
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()[:16]
-
 
 @cache
 def sql_files() -> dict[str, SqlFile]:
     """Every query under sql/, by file name."""
-    paths = sorted(SQL_FOLDER.glob("*/*.sql"))
-    return {path.stem: SqlFile(path.stem, path.parent.name, path.read_text("utf-8")) for path in paths}
+    return {
+        path.stem: SqlFile(
+            path.stem,
+            path.relative_to(SQL_FOLDER).parts[0],
+            path.parent.name == "by_user",
+            path.read_text("utf-8"),
+        )
+        for path in sorted(SQL_FOLDER.rglob("*.sql"))
+    }
+
+
+def tables_read(query: str) -> list[str]:
+    """The tables that a SELECT names, less its own CTEs, as DuckDB's parser sees them."""
+    named, own = set(), set()
+
+    def visit(node: dict[str, Any]) -> None:
+        if node.get("type") == "BASE_TABLE":
+            named.add(node["table_name"].lower())
+        elif node.keys() == {"key", "value"} and isinstance(node["key"], str):
+            own.add(node["key"].lower())
+
+    with _parser().cursor() as con:
+        json.loads(
+            con.sql(f"select json_serialize_sql({literal(query)})").fetchall()[0][0], object_hook=visit
+        )
+    return sorted(named - own)
+
+
+@cache
+def _parser() -> "duckdb.DuckDBPyConnection":
+    import duckdb
+
+    return duckdb.connect(config={"threads": 1})
 
 
 def literal(value: object) -> str:

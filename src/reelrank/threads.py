@@ -4,15 +4,14 @@ Kernels release the GIL and run in plain threads. That compiles faster than Numb
 and, unlike it, is safe when callers use threads too.
 """
 
-import hashlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
-from functools import cache
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
+
+from reelrank.versions import version
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -29,16 +28,12 @@ def reordering_kernel(function: _Function) -> _Function:
 
 def _cached(function: _Function, **options: Any) -> _Function:
     # Numba's cache notices changes only to a kernel's own file, not to the files of the kernels it calls.
-    # It files them by name, so the name carries a digest of them all.
-    function.__qualname__ += f"_{_kernel_digest()}"
-    return cast(_Function, numba.njit(cache=True, nogil=True, **options)(function))
-
-
-@cache
-def _kernel_digest() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    with_kernels = (text for text in sources if b"@kernel" in text or b"@inlined" in text)
-    return hashlib.sha256(b"".join(with_kernels)).hexdigest()[:8]
+    # It files them by name, so the name carries the version of all that its module imports.
+    function.__qualname__ += f"_{version(function.__module__)}"
+    compiled = numba.njit(nogil=True, **options)(function)
+    with suppress(RuntimeError):  # With no folder to write to, each process compiles afresh.
+        compiled.enable_caching()
+    return cast(_Function, compiled)
 
 
 def inlined(function: _Function) -> _Function:

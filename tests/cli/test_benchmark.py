@@ -43,8 +43,15 @@ def test_stored_settings_repeat_a_run(demo_data, tmp_path):
         (["--memory", "100MB"], "Use --memory"),
         (["--cutoff", "2010-01-01"], "add --split global-time"),
         (["--split", "global-time", "--cutoff", "1900-01-01"], "nothing to train on"),
-        (["--split", "global-time", "--cutoff", "2200-01-01"], "no eval user has a like after"),
-        (["--eval-share", 1, "--strategies", "S7"], "Too little data to train"),
+        (["--split", "global-time", "--cutoff", "2200-01-01"], "no eval user has a held-out like"),
+        (["--shots", 3], "add --split new-user"),
+        (["--split", "given"], "needs --test FILE"),
+        (["--like", "most"], "like must be a number or all"),
+        (["--core", 5000], "No rating is left"),
+        (["--run", "main"], "cannot be called 'main'"),
+        (["--strategies", "ease:rige=5"], "Did you mean ridge?"),
+        (["--strategies", "ease:ridge=0"], "ease_ridge must be a number"),
+        (["--seed", 1, "--seed", 2], "--seed takes one value"),
     ],
 )
 def test_bad_options_are_named(demo_data, tmp_path, options, message):

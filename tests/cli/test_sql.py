@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import cli, cli_rows, refusal
+from support import cli, cli_rows, folder_of, refusal
 
 COUNT = "select count(*) as n from ratings"
 
@@ -52,7 +52,7 @@ def test_queries_cannot_damage_the_workspace(demo_copy, statement):
     def contents():
         return {path: path.read_bytes() for path in demo_copy.path.rglob("*") if path.is_file()}
 
-    before, part = contents(), next((demo_copy.path / "tables/ratings").iterdir())
+    before, part = contents(), folder_of(demo_copy, "ratings") / "part-00000.parquet"
     refusal("sql", statement.format(root=demo_copy.path, part=part), "--workspace", demo_copy.path)
     assert contents() == before
 
@@ -80,7 +80,11 @@ def test_output_replaces_only_its_own_file(demo, tmp_path):
 
 def test_tables_describes_columns(demo):
     columns = {row["column"]: row for row in cli_rows("tables", "ratings", "--workspace", demo.path)}
-    assert columns["rated_at"] == {"column": "rated_at", "type": "TIMESTAMP", "meaning": "in UTC"}
+    assert columns["rated_at"] == {
+        "column": "rated_at",
+        "type": "TIMESTAMP",
+        "meaning": "in UTC; null if the data has no times",
+    }
     assert "no table 'nope'" in refusal("tables", "nope", "--workspace", demo.path)
 
 

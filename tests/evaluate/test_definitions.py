@@ -21,7 +21,7 @@ def tiny(tmp_path_factory):
         *[
             (2, 10, 2.0, 100),
             (2, 10, 4.0, 101),
-            (2, 99, 4.0, 106),
+            (2, 99, 4.0, 107),
         ],  # a repeat, and a movie outside the catalogue
         *[(3, 10, 5.0, 7), (3, 20, 5.0, 7)],  # all in one second
     ]
@@ -32,14 +32,16 @@ def tiny(tmp_path_factory):
     )
     data = write_data(folder / "data", ratings=ratings_frame(ratings), movies=movies, tags=tags)
     strategies = "popularity,genre,recent_genre"
-    return reelrank.benchmark(
-        data, workspace=folder / "w", strategies=strategies, eval_share=1, k=2, warm_likes=2
-    )
+    with pytest.MonkeyPatch.context() as patch:  # With so few rows, user 3's tie would call for a draw.
+        patch.setattr("reelrank.data.splits.by_time._MOST_OVERSHOOT", math.inf)
+        return reelrank.benchmark(
+            data, workspace=folder / "w", strategies=strategies, eval_share=1, k=2, warm_likes=2
+        )
 
 
 def test_cutoffs_are_interpolated_then_rounded_down(tiny):
     cutoffs = tiny.sql("select epoch(cutoff) from cutoffs order by user_id").to_series().to_list()
-    assert cutoffs == [470 * DAY, 105, 7]  # 105.5 would round to 106
+    assert cutoffs == [470 * DAY, 105, 7]  # 105.8 would round to 106
     assert tiny.sql("select user_id, movie_id from truth order by all").rows() == [
         (1, 40),
         (2, 99),

@@ -11,7 +11,7 @@ from scipy import stats
 def test_trec_eval_reads_the_export_and_agrees(demo, tmp_path, strategy):
     demo.export(tmp_path)
     with (tmp_path / "truth.qrels").open() as truth, (tmp_path / f"{strategy}.run").open() as run:
-        measures = {"P.5,10", "recall.5,10", "ndcg_cut.5,10", "success.5,10"}
+        measures = {"P.5,10", "recall.5,10", "ndcg_cut.5,10", "success.5,10", "map_cut.5,10"}
         theirs = pytrec_eval.RelevanceEvaluator(pytrec_eval.parse_qrel(truth), measures).evaluate(
             pytrec_eval.parse_run(run)
         )
@@ -25,12 +25,41 @@ def test_trec_eval_reads_the_export_and_agrees(demo, tmp_path, strategy):
         assert {name: row[name] for name in names} == pytest.approx(
             {name: v.mean() for name, v in values.items()}
         )
+        assert row["map"] == pytest.approx(np.mean([user[f"map_cut_{row['k']}"] for user in theirs.values()]))
         assert row["composite"] == pytest.approx(np.mean(list(values.values())))
         precision, recall = values["precision"], values["recall"]
         assert row["f1"] == pytest.approx(
             np.mean(2 * precision * recall / np.maximum(precision + recall, 1e-12))
         )
         assert row["ndcg_high"] - row["ndcg"] == pytest.approx(1.96 * stats.sem(values["ndcg"]))
+
+
+@pytest.mark.parametrize("k", [5, 10])
+def test_mrr_and_tail_ndcg_agree_with_trec_eval(demo, k):
+    def by_user(query):
+        groups = demo.sql(query).cast({"user_id": pl.String, "movie_id": pl.String}).partition_by("user_id")
+        return {rows["user_id"][0]: dict(rows[:, 1:].rows()) for rows in groups}
+
+    def mean(truth, measure):
+        users = pytrec_eval.RelevanceEvaluator(truth, {measure}).evaluate(lists).values()
+        return np.mean([next(iter(user.values())) for user in users])
+
+    likes = (
+        demo.sql("from train where rating >= 4")
+        .group_by("movie_id")
+        .len()
+        .sort("len", "movie_id", descending=[True, False])
+    )
+    head = likes.filter(pl.col("len").cum_sum() - pl.col("len") < pl.sum("len") / 3)["movie_id"].to_list()
+    lists = by_user(
+        f"select user_id, movie_id, -rank::double from recommendations where strategy = 'ease' and rank <= {k}"
+    )
+    truth = "select user_id, movie_id, 1 from truth semi join eval_users using (user_id)"
+    tail = by_user(f"{truth} where movie_id not in {head}")
+    row = demo.leaderboard().filter(strategy="ease", k=k, cohort="all").row(0, named=True)
+    assert len(tail) < row["users"] and 0 < row["tail_ndcg"] != row["ndcg"]
+    assert row["mrr"] == pytest.approx(mean(by_user(truth), "recip_rank"))
+    assert row["tail_ndcg"] == pytest.approx(mean(tail, f"ndcg_cut.{k}"))
 
 
 def test_paired_intervals_agree_with_scipy(demo):

@@ -5,11 +5,11 @@ import numpy as np
 import polars as pl
 import pytest
 import xgboost
+from support import folder_of
 
 from reelrank.rank import boosting
-from reelrank.rank.classic_features import BASE_FEATURES, META_FEATURES
 from reelrank.rank.forest import Forest
-from reelrank.rank.lessons import Examples
+from reelrank.rank.training_set import Examples
 
 
 def their_margins(folder, rows):
@@ -36,7 +36,7 @@ def test_stored_lists_are_the_librarys_best_of_the_stored_features(demo, strateg
     rows = demo.sql(f"from {table} semi join (from eval_users where is_warm) using (user_id)")
     assert rows.null_count().sum_horizontal().item() == 0
     rows = rows.with_columns(
-        theirs=1 / (1 + np.exp(-their_margins(demo.path / "models" / f"{strategy}_model", rows)))
+        theirs=1 / (1 + np.exp(-their_margins(folder_of(demo, f"{strategy}_model"), rows)))
     )
     ours = demo.sql(f"from recommendations where strategy = '{strategy}'").join(
         rows, on=["user_id", "movie_id"]
@@ -47,8 +47,11 @@ def test_stored_lists_are_the_librarys_best_of_the_stored_features(demo, strateg
     )
 
 
-def test_feature_counts():
-    assert (len(set(BASE_FEATURES)), len(set(META_FEATURES))) == (11, 19)
+def test_feature_counts(demo):
+    counts = dict(
+        demo.sql("select strategy, count(distinct feature) from feature_importances group by 1").rows()
+    )
+    assert (counts["lightgbm"], counts["ensemble_xgboost"], counts["ensemble_lightgbm"]) == (11, 19, 19)
 
 
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
@@ -66,10 +69,12 @@ def test_large_trees_and_values_on_a_threshold(tmp_path, library):
     examples.fit.add(labelled, names)
     examples.holdout.add(labelled, names)
     if library == "lightgbm":
-        boosting.grow_lightgbm(examples, {"num_leaves": 127}, 30, 30, 1, tmp_path)
+        files = boosting.grow_lightgbm(examples, {"num_leaves": 127}, 30, 30, 1)
     else:
-        boosting.grow_xgboost(examples, {"max_depth": 7}, 30, 30, tmp_path)
-    forest = Forest.load(tmp_path)
+        files = boosting.grow_xgboost(examples, {"max_depth": 7}, 30, 30)
+    [theirs] = [name for name in files if name.startswith(library)]
+    (tmp_path / theirs).write_bytes(files.pop(theirs))
+    forest = Forest.of_arrays(files)
     edges = np.nan_to_num(forest.thresholds, posinf=0)
     beside = [pl.DataFrame(np.nextafter(edges, np.float32(side)).T, names) for side in (-np.inf, np.inf)]
     probes = pl.concat([rows, pl.DataFrame(edges.T, names), *beside])

@@ -1,4 +1,5 @@
 import html
+import json
 import re
 import shutil
 from pathlib import Path
@@ -9,11 +10,8 @@ import pytest
 import reelrank
 from reelrank import Workspace
 from reelrank.errors import ReelrankError
-from reelrank.report.page import write_report
 from reelrank.report.sections import published
 from reelrank.sql_files import sql_files
-from reelrank.workspace.budget import Budget
-from reelrank.workspace.store import Store
 
 
 def words(page: Path) -> str:
@@ -63,7 +61,7 @@ def test_one_strategy_on_bare_data(plain_ratings: Path, tmp_path: Path) -> None:
     assert "S1 popularity is the only strategy in this run" in text
     assert "No rated movie in this data has a genre." in text
     assert "damping changes nothing" in text
-    assert "100.0% of ratings are likes" in text
+    assert "100.0% of all ratings" in text
     assert f"{run.sql('from movie_ranks')['movie_id'][0]} " in text
     assert not re.search(r"\b(None|nan|Synthetic|Rankers|Published|later train ratings)\b", text)
 
@@ -71,22 +69,24 @@ def test_one_strategy_on_bare_data(plain_ratings: Path, tmp_path: Path) -> None:
 def test_published_figures_follow_the_data_not_its_name(
     workspace: Workspace, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    store = Store(workspace.path, Budget.parse("1GB", 1))
-    store.manifest.data_name, store.manifest.synthetic = "ml-32m", False  # in memory only
-    assert "Published" not in words(write_report(store, tmp_path / "named.html"))
+    workspace = Workspace(shutil.copytree(workspace.path, tmp_path / "copy"))
+    manifest = json.loads((workspace.path / "reelrank.json").read_text())
+    manifest["runs"][-1] |= {"data_name": "ml-32m", "synthetic": False}
+    (workspace.path / "reelrank.json").write_text(json.dumps(manifest))
+    assert "Published" not in words(workspace.report(tmp_path / "named.html"))
 
     snapshot = workspace.sql("from data_snapshot").row(0, named=True)
     monkeypatch.setattr(
         published, "FINGERPRINT", {fact: round(snapshot[fact], 3) for fact in published.FINGERPRINT}
     )
     ours = workspace.leaderboard().filter(cohort="warm", k=10, label="S1").row(0, named=True)
-    text = words(write_report(store, tmp_path / "matched.html"))
+    text = words(workspace.report(tmp_path / "matched.html"))
     assert f"S1 popularity {ours['composite']:.4f} (0.0893) {ours['ndcg']:.4f} (0.0486)" in text
 
 
 def test_needs_a_leaderboard(data: Path, tmp_path: Path) -> None:
     reelrank.top(data, damping=5, workspace=tmp_path)
-    with pytest.raises(ReelrankError, match="no leaderboard"):
+    with pytest.raises(ReelrankError, match="no finished benchmark"):
         Workspace(tmp_path).report()
 
 

@@ -49,6 +49,13 @@ def test_an_odd_id_keeps_the_column_as_text(write, stage, odd):
     assert [row[:2] for row in rows] == sorted([("0", 5), (odd, 6)])
 
 
+@pytest.mark.parametrize("odd", ["007", "1.5", "1e2", "+7", "9007199254740993"])
+def test_a_late_odd_id_among_numbers_is_kept_as_given(write, stage, odd):
+    body = "".join(f"{user},5,3,1112486027\n" for user in range(25_000))
+    staged = stage(write("log.csv", f"{HEADER}{body}25000,{odd},3,1112486027\n"))
+    assert str(staged["raw_ratings"][-1][1]) == odd
+
+
 def test_late_surprises_in_a_long_file(write, stage):
     body = "".join(f"{user},5,3,1112486027\n" for user in range(40_000))
     staged = stage(write("log.csv", f"{HEADER}{body}Zoë,05,3,1112486027\n".encode("cp1252")))
@@ -59,6 +66,12 @@ def test_late_surprises_in_a_long_file(write, stage):
 def test_repeats_are_kept_and_users_sorted(write, stage):
     path = write("log.csv", HEADER + "10,1,3,1112486027\n9,1,3,1112486027\n10,1,4,1112486028\n")
     assert [row[0] for row in stage(path)["raw_ratings"]] == [9, 10, 10]
+
+
+def test_each_user_keeps_the_order_of_the_file(write, stage):
+    rows = [(number % 7, number * 7919 % 300_007) for number in range(300_000)]
+    staged = stage(write("log.csv", "user,item\n" + "".join(f"{user},{item}\n" for user, item in rows)))
+    assert [row[:2] for row in staged["raw_ratings"]] == sorted(rows, key=lambda row: row[0])
 
 
 def test_no_rating_column(write, stage, caplog):

@@ -1,61 +1,73 @@
 """A step runs again exactly when something it depends on has changed."""
 
-import json
 import shutil
-from dataclasses import replace
+import subprocess
+import sys
+from pathlib import Path
 
-import duckdb
 import pytest
 from polars.testing import assert_frame_equal
-from support import LISTS, QUICK
+from support import LISTS, QUICK, built_since, folder_of, quick_config, stamps
 
 import reelrank
-from reelrank.settings import Settings
-from reelrank.sql_files import sql_files
+from reelrank.sql_files import SQL_FOLDER
 
-
-def stamps(workspace):
-    folders = [*(workspace.path / "tables").iterdir(), *(workspace.path / "models").iterdir()]
-    return {folder.name: sorted(file.stat().st_mtime_ns for file in folder.iterdir()) for folder in folders}
+RECORDS = {"settings", "inputs", "steps"}
 
 
 def rebuilt(workspace, data, **settings):
     before = stamps(workspace)
     reelrank.benchmark(data, workspace=workspace.path, **QUICK | settings)
-    return {name for name, stamp in stamps(workspace).items() if before.get(name) != stamp}
+    return built_since(before, workspace) - RECORDS
 
 
 def test_nothing_reruns_for_another_budget_or_a_copy_of_the_data(demo_copy, demo_data, tmp_path):
-    assert rebuilt(demo_copy, demo_data, memory="3GB", threads=1) <= {"steps"}
-    assert rebuilt(demo_copy, shutil.copytree(demo_data, tmp_path / "demo")) <= {"inputs", "steps"}
+    assert not rebuilt(demo_copy, demo_data, memory="3GB", threads=1)
+    assert not rebuilt(demo_copy, shutil.copytree(demo_data, tmp_path / "demo"))
+    assert len(demo_copy.runs()) == 1
 
 
 def test_a_setting_reruns_only_what_uses_it(demo_copy, demo_data):
     changed = rebuilt(demo_copy, demo_data, xgboost_rounds=3)
     assert {"ensemble_xgboost_model", "lists_ensemble_xgboost", "leaderboard"} <= changed
     assert not changed & {"train", "features", "lightgbm_model", "lists_ensemble_lightgbm"}
+    assert not rebuilt(demo_copy, demo_data)
 
 
-def test_a_changed_file_or_query_reruns_what_reads_it(demo_copy, demo_data, tmp_path, monkeypatch):
+def test_a_changed_file_reruns_what_reads_it(demo_copy, demo_data, tmp_path):
     data = shutil.copytree(demo_data, tmp_path / "demo")
     with (data / "tags.csv").open("a") as tags:
         tags.write("1,1,new,1000000000\n")
     changed = rebuilt(demo_copy, data, strategies="S1")
-    assert {"tags", "movie_stats"} <= changed and not changed & {"ratings", "train", "user_stats"}
-
-    query = sql_files()["user_metrics"]
-    monkeypatch.setitem(sql_files(), "user_metrics", replace(query, text=query.text + "\n-- edited"))
-    changed = rebuilt(demo_copy, data, strategies="S1")
-    assert {"user_metrics", "leaderboard"} <= changed and "recommendations" not in changed
-
-    monkeypatch.setattr("reelrank.workspace.facts._code_version", lambda: "another")
-    assert "ratings" in rebuilt(demo_copy, data, strategies="S1")
+    assert {"tags", "movie_stats"} <= changed and not changed & {"raw_ratings", "train", "user_stats"}
 
 
-def test_every_setting_is_recorded_by_something_it_affects(demo):
-    entries = json.loads((demo.path / "reelrank.json").read_text())["entries"]
-    recorded = {fact for name, entry in entries.items() if name != "settings" for fact in entry["facts"]}
-    assert set(Settings().as_dict()) - recorded == {"cutoff"}  # which user-time does not use
+def test_an_edit_reruns_only_the_steps_that_run_the_edited_code(demo_copy, demo_data, tmp_path):
+    package = shutil.copytree(Path(reelrank.__file__).parent, tmp_path / "reelrank")
+    shutil.copytree(SQL_FOLDER, package / "sql")
+    edited = [
+        "models/transitions.py",
+        "data/splits/by_lot.py",
+        "report/page.py",
+        "workspace/store.py",
+        "listings.py",
+    ]
+    for name in [*edited, "sql/metrics/mrr.sql"]:
+        with (package / name).open("a") as file:
+            file.write("\n-- edited\n" if name.endswith(".sql") else "\n# edited\n")
+    before, options = stamps(demo_copy), ["--workspace", demo_copy.path, "--config", quick_config(tmp_path)]
+    command = [sys.executable, "-m", "reelrank", "benchmark", demo_data, *options]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    of_flagship = {"transitions", "flagship_model", "flagship_features", "lists_flagship"}
+    results = {
+        "recommendations",
+        "user_metrics",
+        "leaderboard",
+        "comparisons",
+        "beyond_accuracy",
+        "accuracy_by_activity",
+    }
+    assert built_since(before, demo_copy) - RECORDS == of_flagship | results
 
 
 @pytest.mark.parametrize(
@@ -78,27 +90,6 @@ def test_a_rerun_with_other_settings_equals_a_fresh_run(demo, demo_copy, demo_da
     assert not fresh.sql(LISTS).equals(demo.sql(LISTS))
 
 
-def test_an_upgrade_renews_serving_models_and_keeps_the_results(demo_copy, monkeypatch):
-    demo_copy.recommend(user=1, strategy="S3")
-    before = stamps(demo_copy)
-    monkeypatch.setattr("reelrank.workspace.facts._code_version", lambda: "another")
-    reelrank.Workspace(demo_copy.path).recommend(user=1, strategy="S3")
-    changed = {name for name, stamp in before.items() if stamps(demo_copy).get(name) != stamp}
-    assert "all_movie_neighbours" in changed and all(name.startswith("all_") for name in changed)
-
-
-def test_an_interrupted_run_leaves_no_stale_table(demo_copy, demo_data, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr("reelrank.evaluate.benchmark.record_inputs", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        reelrank.benchmark(demo_data, workspace=demo_copy.path, like=3, **QUICK)
-    with duckdb.connect(demo_copy.path / "reelrank.duckdb", read_only=True) as con:
-        shown = {name for (name,) in con.sql("show tables").fetchall()}
-    assert "train" in shown and not shown & {"leaderboard", "recommendations", "truth", "movie_stats"}
-
-
 @pytest.mark.parametrize("mistake", ["file", "like", "query"])
 def test_a_failed_run_loses_nothing(demo, demo_copy, demo_data, tmp_path, mistake):
     (tmp_path / "bad.csv").write_text("userId,movieId,rating,timestamp\n1,2,good,4\n")
@@ -111,13 +102,13 @@ def test_a_failed_run_loses_nothing(demo, demo_copy, demo_data, tmp_path, mistak
     before = stamps(demo_copy)
     with pytest.raises(reelrank.ReelrankError):
         reelrank.benchmark(workspace=demo_copy.path, **{"data": demo_data} | QUICK | changes[mistake])
-    assert stamps(demo_copy) == before and demo_copy.settings == demo.settings
+    assert before.items() <= stamps(demo_copy).items() and demo_copy.settings == demo.settings
     assert_frame_equal(demo.sql(LISTS), demo_copy.sql(LISTS))
-    assert rebuilt(demo_copy, demo_data) <= {"steps"}
+    assert not rebuilt(demo_copy, demo_data)
 
 
 def test_a_deleted_table_is_made_again(demo, demo_copy, demo_data):
-    shutil.rmtree(demo_copy.path / "tables" / "candidates")
+    shutil.rmtree(folder_of(demo_copy, "candidates"))
     reelrank.benchmark(demo_data, workspace=demo_copy.path, **QUICK)
     assert_frame_equal(
         demo.sql("from candidates order by all"), demo_copy.sql("from candidates order by all")

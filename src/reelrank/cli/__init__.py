@@ -9,11 +9,13 @@ import click
 
 from reelrank.cli import (
     benchmark,
+    compare,
     download,
     evaluate,
     export,
     recommend,
     report,
+    runs,
     settings,
     similar,
     sql,
@@ -21,11 +23,14 @@ from reelrank.cli import (
     tables,
     top,
 )
+from reelrank.cli.output import printable
 from reelrank.errors import ReelrankError, plain_errors
 from reelrank.progress import log
 
 _COMMANDS = (
     benchmark,
+    runs,
+    compare,
     top,
     sql,
     tables,
@@ -42,7 +47,7 @@ _COMMANDS = (
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(record.getMessage(), err=True)
+        click.echo(printable(record.getMessage(), keep="\n"), err=True)
 
 
 class _Commands(click.Group):
@@ -60,7 +65,7 @@ class _Commands(click.Group):
             if isinstance(error.__cause__, BrokenPipeError):  # The reader, such as `head`, has seen enough.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
                 ctx.exit(0)
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(printable(str(error), keep="\n")) from error
         finally:
             log.removeHandler(handler)
 

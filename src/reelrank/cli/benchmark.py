@@ -8,26 +8,44 @@ import click
 from reelrank.cli import options
 from reelrank.cli.output import chosen_form
 from reelrank.cli.standings import show_leaderboard
-from reelrank.listings import BUILT_IN
+from reelrank.listings import BUILT_IN, SPLITS
 from reelrank.progress import log
-from reelrank.settings import SPLITS, Settings
+from reelrank.settings import Settings
 
 _STRATEGIES = "\n".join(f"{item.label or '':3}{item.name:19}{item.description}" for item in BUILT_IN.values())
 
 
-@click.command("benchmark", epilog=f"\b\nStrategies:\n{_STRATEGIES}")
+@click.command("benchmark", cls=options.Command, epilog=f"\b\nStrategies:\n{_STRATEGIES}")
 @click.argument("data", required=False)
 @click.option(
-    "--strategies", metavar="A,B", help="Names, labels, FILE.sql or FILE.py:Class.  [default: all below]"
+    "--strategies",
+    metavar="A,B",
+    help="Names, labels, FILE.sql or FILE.py:Class, each with any settings, as in ease:ridge=50.  [default: all below]",
 )
+@click.option("--run", metavar="NAME", help="A name for this run.  [default: run1, run2…]")
 @click.option(
-    "--split", type=click.Choice(SPLITS), help=f"Where test ratings begin.  [default: {Settings.split}]"
+    "--split",
+    type=click.Choice(list(SPLITS)),
+    help="Which ratings are held out.  [default: user-time, or random for data without times]",
 )
 @click.option("--cutoff", metavar="DATE", help="The date for global-time.  [default: the 0.9 quantile]")
+@click.option("--test", type=options.EXISTING_FILE, help="The test rows, for the given split.")
+@click.option("--shots", type=int, help="The likes that a newcomer keeps under new-user.  [default: 5]")
+@click.option(
+    "--folds", type=int, metavar="N", help="Repeat the split N times and pool the results.  [default: 1]"
+)
+@click.option(
+    "--likes-only", is_flag=True, default=None, help="Before the split, drop the rows that are no like."
+)
+@click.option(
+    "--core", type=int, metavar="N", help="Before the split, drop users and movies with under N rows."
+)
 @click.option(
     "--k", type=int, multiple=True, help="A list length to score; repeat it for several.  [default: 5, 10]"
 )
-@click.option("--like", type=float, help="The lowest rating that is a like.  [default: 80% of the scale]")
+@click.option(
+    "--like", metavar="N|all", help="The lowest rating that is a like.  [default: 80% of the scale]"
+)
 @click.option(
     "--eval-share", type=float, help=f"The share of users scored.  [default: {Settings.eval_share}]"
 )
@@ -35,7 +53,7 @@ _STRATEGIES = "\n".join(f"{item.label or '':3}{item.name:19}{item.description}" 
 @click.option("--config", type=options.EXISTING_FILE, help="A TOML file of settings; options override it.")
 @click.option("--report", is_flag=True, help="End by writing the HTML report.")
 @options.reading
-@options.workspace
+@options.folder
 @options.rows
 def command(
     data: str | None, k: tuple[int, ...], report: bool, form: str | None, output: Path | None, **given: Any
@@ -49,6 +67,7 @@ def command(
     form = chosen_form(form, output)
     with redirect_stdout(sys.stderr):  # What someone's own model prints is not a result.
         workspace = api.benchmark(data, k=k or None, **given)
+    options.keep_output_off(workspace.record.input_paths)
     if workspace.synthetic:
         log.warning(options.SYNTHETIC)
     show_leaderboard(workspace, form, output)

@@ -1,7 +1,9 @@
 import click
 
+from reelrank.cli import options
 
-@click.command("download")
+
+@click.command("download", cls=options.Command)
 @click.argument("name")
 def command(name: str) -> None:
     """Fetch a MovieLens archive into the cache, and print its path.

@@ -7,7 +7,7 @@ from reelrank.cli import options
 from reelrank.cli.standings import show_leaderboard
 
 
-@click.command("evaluate")
+@click.command("evaluate", cls=options.Command)
 @click.argument("file", type=options.EXISTING_FILE)
 @click.option("--name", help="Its name on the leaderboard.  [default: the file's]")
 @options.workspace

@@ -6,7 +6,7 @@ import click
 from reelrank.cli import options
 
 
-@click.command("export")
+@click.command("export", cls=options.Command)
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @options.workspace
 def command(folder: Path, **where: Any) -> None:

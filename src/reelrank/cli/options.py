@@ -1,15 +1,17 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from reelrank import defaults
-from reelrank.files import check_output
+from reelrank.cli.output import FORMS
+from reelrank.files import check_not_input, check_output
 from reelrank.progress import log
-from reelrank.settings import DATE_ORDERS
+from reelrank.sources.reading import Reading
 
 if TYPE_CHECKING:
     from reelrank.api import Workspace
@@ -18,6 +20,34 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SYNTHETIC = "SYNTHETIC DATA: made-up ratings, which say nothing about real viewers."
+
+
+class Command(click.Command):
+    """It refuses what click would let pass: a second value that displaces the first, and output onto an input."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            given = self.make_parser(ctx).parse_args(list(args))[2]
+            for option in given:
+                if (
+                    isinstance(option, click.Option)
+                    and not (option.multiple or option.is_flag)
+                    and given.count(option) > 1
+                ):
+                    raise click.UsageError(
+                        f"{option.opts[0]} takes one value, but was given more than once.", ctx
+                    )
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        others = (value for name, value in ctx.params.items() if name != "output")
+        keep_output_off(value for value in others if isinstance(value, str | Path) and value)
+        return super().invoke(ctx)
+
+
+def keep_output_off(inputs: Iterable[str | Path]) -> None:
+    if output := click.get_current_context().params.get("output"):
+        check_not_input(output, inputs)
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
@@ -39,7 +69,7 @@ def output_file(text: str) -> Callable[[_Command], _Command]:
     return click.option("--output", "-o", type=FILE, callback=_free_path, help=text)
 
 
-workspace = _together(
+folder = _together(
     click.option(
         "--workspace",
         type=click.Path(path_type=Path),
@@ -56,11 +86,14 @@ workspace = _together(
         "--threads", type=click.IntRange(1), metavar="N", help="The most cores to use.  [default: all]"
     ),
 )
+workspace = _together(
+    folder, click.option("--run", metavar="NAME", help="The run to read.  [default: the latest]")
+)
 rows = _together(
     click.option(
         "--format",
         "form",
-        type=click.Choice(["table", "csv", "json", "parquet"]),
+        type=click.Choice(FORMS),
         help="How to write the rows.  [default: by the ending of --output, else table]",
     ),
     output_file("Write the rows to this file."),
@@ -72,27 +105,26 @@ movie_list = _together(
     click.option("--genre", multiple=True, help="Only movies of this genre. Repeat it to allow several."),
     click.option("--year", help="Only movies of these years: 1999, 1990-1999, 1990-, -1979 or 1990s."),
 )
-date_order = click.option(
-    "--date-order", type=click.Choice(DATE_ORDERS), help="For dates such as 02-04-2005."
-)
-reading = _together(
-    *(
-        click.option(
-            f"--{column}-column", metavar="NAME", help=f"The {column} column, if its name is unusual."
-        )
-        for column in ("user", "movie", "rating", "time")
-    ),
-    date_order,
-    click.option(
-        "--skip-bad-rows", is_flag=True, default=None, help="Put bad rows in the table skipped_rows."
-    ),
-)
+_READING = {
+    option.name: click.option(
+        "--" + option.name.replace("_", "-"),
+        is_flag=isinstance(option.default, bool),
+        default=None,
+        type=click.Choice(option.metadata["choices"]) if "choices" in option.metadata else None,
+        metavar=option.metadata.get("metavar"),
+        help=option.metadata.get("help"),
+    )
+    for option in fields(Reading)
+}
+date_order, reading = _READING["date_order"], _together(*_READING.values())
 
 
-def open_workspace(workspace: Path, memory: str, threads: int | None) -> "Workspace":
+def open_workspace(workspace: Path, memory: str, threads: int | None, run: str | None = None) -> "Workspace":
     from reelrank.api import Workspace
 
-    opened = Workspace(workspace, memory=memory, threads=threads)
-    if opened.synthetic:
+    opened = Workspace(workspace, run=run, memory=memory, threads=threads)
+    record = opened.record
+    keep_output_off(record.input_paths)
+    if record.synthetic:
         log.warning(SYNTHETIC)
     return opened

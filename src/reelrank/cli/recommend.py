@@ -5,10 +5,10 @@ import click
 
 from reelrank import defaults
 from reelrank.cli import options
-from reelrank.cli.output import chosen_form, show_frame
+from reelrank.cli.output import TEXT_FORMS, chosen_form, show_frame
 
 
-@click.command("recommend")
+@click.command("recommend", cls=options.Command)
 @click.argument("more_titles", nargs=-1, metavar="")
 @click.option("--user", metavar="ID", help="A user of the data.")
 @click.option("--like-movie", multiple=True, metavar="TITLE...", help="One or more movies that you like.")
@@ -16,7 +16,9 @@ from reelrank.cli.output import chosen_form, show_frame
     "--ratings", type=options.EXISTING_FILE, help="Your ratings: a CSV, or a Letterboxd or IMDb export."
 )
 @click.option("--all-users", is_flag=True, help="Every user of the data, into a Parquet or CSV --output.")
-@click.option("--strategy", default=defaults.STRATEGY, show_default=True, help="Any built-in strategy.")
+@click.option(
+    "--strategy", default=defaults.STRATEGY, show_default=True, help="Any strategy, named as for `benchmark`."
+)
 @options.movie_list
 @click.option(
     "--rating-scale", type=click.FloatRange(0, min_open=True), help="The top of a plain CSV's scale."
@@ -27,7 +29,7 @@ from reelrank.cli.output import chosen_form, show_frame
 def command(
     more_titles: tuple[str, ...], user: str | None, like_movie: tuple[str, ...], ratings: Path | None,
     all_users: bool, rating_scale: float | None, date_order: str | None, workspace: Path, memory: str,
-    threads: int | None, form: str | None, output: Path | None, **wanted: Any,
+    threads: int | None, run: str | None, form: str | None, output: Path | None, **wanted: Any,
 ) -> None:  # fmt: skip
     """Say what to watch, with a reason for each movie.
 
@@ -37,9 +39,9 @@ def command(
         more_titles and not like_movie
     ):
         raise click.UsageError("Give exactly one of --user, --like-movie, --ratings and --all-users.")
-    opened = options.open_workspace(workspace, memory, threads)
+    opened = options.open_workspace(workspace, memory, threads, run)
     if all_users:
-        if output is None or (form := chosen_form(form, output)) == "table":
+        if output is None or (form := chosen_form(form, output)) in TEXT_FORMS:
             raise click.UsageError("--all-users needs --output FILE.parquet or FILE.csv.")
         opened.recommend_all(output, form=form, **wanted)
         return

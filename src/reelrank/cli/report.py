@@ -6,7 +6,7 @@ import click
 from reelrank.cli import options
 
 
-@click.command("report")
+@click.command("report", cls=options.Command)
 @options.workspace
 @options.output_file("Where to write the page.  [default: report.html in the workspace]")
 def command(output: Path | None, **where: Any) -> None:

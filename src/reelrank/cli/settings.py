@@ -7,9 +7,9 @@ from reelrank.cli import options
 from reelrank.cli.output import show_text
 
 
-@click.command("settings")
+@click.command("settings", cls=options.Command)
 @options.workspace
 @options.output_file("Write them to this file.")
 def command(output: Path | None, **where: Any) -> None:
-    """Print the last run's settings as TOML, for `benchmark --config`."""
+    """Print a run's settings as TOML, for `benchmark --config`."""
     show_text(options.open_workspace(**where).settings.as_toml().rstrip(), output)

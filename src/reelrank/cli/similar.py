@@ -7,7 +7,7 @@ from reelrank.cli import options
 from reelrank.cli.output import show_frame
 
 
-@click.command("similar")
+@click.command("similar", cls=options.Command)
 @click.argument("title", nargs=-1, required=True)
 @options.movie_list
 @options.workspace

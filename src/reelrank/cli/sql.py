@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reelrank.cli import options
-from reelrank.cli.output import show_relation
+from reelrank.cli.output import printable, show_relation
 from reelrank.errors import ReelrankError, plain_errors
-from reelrank.files import read_text
+from reelrank.files import decoded, read_text
 
 if TYPE_CHECKING:
     from reelrank.workspace.query import Session
 
 
-@click.command("sql")
+@click.command("sql", cls=options.Command)
 @click.argument("query", required=False)
 @click.option("--file", "-f", type=options.EXISTING_FILE, help="Read the query from this file.")
 @options.workspace
@@ -37,7 +37,7 @@ def command(
             _prompt(session, form)
             return
         elif query in (None, "-"):
-            query = sys.stdin.read()
+            query = decoded(sys.stdin.buffer.read(), "The piped query")
         show_relation(session.rows(query or ""), form, output)
 
 
@@ -63,4 +63,4 @@ def _prompt(session: "Session", form: str | None) -> None:
             return
         except (ReelrankError, duckdb.Error, KeyboardInterrupt) as error:
             pending = ""
-            click.echo(str(error), err=True)
+            click.echo(printable(str(error), keep="\n"), err=True)

@@ -4,50 +4,71 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reelrank.cli import options
-from reelrank.cli.output import chosen_form, show_frame, show_text, table
+from reelrank.cli.output import TEXT_FORMS, chosen_form, escaped, printable, show_frame, show_text, table
+from reelrank.evaluate.verdict import headline_cohort, likes_in_words, why_no_winner
+from reelrank.listings import METRICS
 
 if TYPE_CHECKING:
     from reelrank.api import Workspace
 
-_METRICS = ("precision", "recall", "f1", "hit_rate", "composite", "ndcg")
+_FOR_TERMINALS = (
+    "precision",
+    "recall",
+    "f1",
+    "hit_rate",
+    "composite",
+)  # Documents have room for every metric.
+_KEY = "≈ marks a gap to the best that is within noise (paired bootstrap, 95%)."
 _Row = dict[str, Any]
 
 
 def show_leaderboard(workspace: "Workspace", form: str | None, output: Path | None) -> None:
-    board = workspace.leaderboard()
-    if chosen_form(form, output) != "table":
-        show_frame(board, form, output, workspace.synthetic)
+    board, run, form = workspace.leaderboard(), workspace.record, chosen_form(form, output)
+    if form not in TEXT_FORMS:
+        show_frame(board, form, output, run.synthetic)
         return
-    like = workspace.sql("select like_threshold from rating_scale").item()
-    title = f"{workspace.data_name}, {workspace.settings.split} split, a like is {like:g} or more"
+    like, folds = (
+        workspace.sql("select like_threshold from rating_scale").item(),
+        run.settings.get("folds", 1),
+    )
+    likes = likes_in_words(like)
+    title = f"{run.name}: {run.data_name}, {run.settings['split']} split{f', {folds} folds' * (folds > 1)}, {likes}"
     groups = {key: rows.to_dicts() for key, rows in board.group_by("cohort", "k", maintain_order=True)}
-    sections = [_section(rows, workspace.synthetic) for rows in groups.values()]
-    headline = groups[board["cohort"][0], board["k"].max()]
-    key = "≈ marks a gap to the winner that is within noise (paired bootstrap, 95%)."
-    label = [options.SYNTHETIC] if workspace.synthetic else []
-    show_text("\n\n".join([title, *sections, key, _verdict(headline), *label]), output)
+    verdict = _verdict(groups[headline_cohort(board.to_dicts()), board["k"].max()])
+    sections = [_section(rows, run.synthetic, form) for rows in groups.values()]
+    remarks = [_remark(text, form) for text in (_KEY, verdict, *[options.SYNTHETIC] * run.synthetic)]
+    show_text("\n\n".join([_remark(title, form), *sections, *remarks]), output)
 
 
-def _section(rows: list[_Row], synthetic: bool) -> str:
+def _section(rows: list[_Row], synthetic: bool, form: str) -> str:
     first = rows[0]
+    others = [name for name in METRICS if name != "ndcg" and name in first]
+    metrics = [*(_FOR_TERMINALS if form == "table" else others), "ndcg"]
     cells = [
         [
             row["label"],
             row["strategy"],
-            *(row[metric] for metric in _METRICS),
+            *(row[metric] for metric in metrics),
             "" if row["ndcg_low"] is None else f"{row['ndcg_low']:.4f}–{row['ndcg_high']:.4f}",
-            "winner" if row is first else f"{row['gap']:.4f}" + " ≈" * row["within_noise"],
+            "winner" * (not why_no_winner(rows))
+            if row is first
+            else f"{row['gap']:.4f}" + " ≈" * row["within_noise"],
         ]
         for row in rows
     ]
-    heading = (
-        f"{first['cohort'].capitalize()} users ({first['users']:,}), k = {first['k']}"
-        + ", synthetic" * synthetic
-    )
-    return f"{heading}\n{table(['', 'strategy', *_METRICS, '95% interval', 'gap'], cells, places=4)}"
+    heading = f"{first['cohort'].capitalize()} users ({first['users']:,}), k = {first['k']}{', synthetic' * synthetic}"
+    rendered = table(["", "strategy", *metrics, "95% interval", "gap"], cells, places=4, form=form)
+    return _remark(heading, form) + "\n" * (1 + (form == "markdown")) + rendered
+
+
+def _remark(text: str, form: str) -> str:
+    """In LaTeX it is a comment, which leaves the captions to the author."""
+    return f"% {printable(text)}" if form == "latex" else escaped(printable(text), form)
 
 
 def _verdict(rows: list[_Row]) -> str:
+    if reason := why_no_winner(rows):
+        return f"No winner: {reason}."
     winner, *others = rows
     verdict = (
         f"Winner: {_name(winner)}, with NDCG@{winner['k']} {winner['ndcg']:.4f} on {winner['cohort']} users."

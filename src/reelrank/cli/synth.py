@@ -2,10 +2,11 @@ from pathlib import Path
 
 import click
 
+from reelrank.cli import options
 from reelrank.progress import log
 
 
-@click.command("synth")
+@click.command("synth", cls=options.Command)
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--users", type=click.IntRange(1), default=600, show_default=True)
 @click.option("--movies", type=click.IntRange(1), default=3000, show_default=True)

@@ -8,7 +8,7 @@ from reelrank.cli import options
 from reelrank.cli.output import chosen_form, show_frame, show_text, table
 
 
-@click.command("tables")
+@click.command("tables", cls=options.Command)
 @click.argument("name", required=False)
 @options.workspace
 @options.rows

@@ -8,7 +8,7 @@ from reelrank.cli.output import show_frame
 from reelrank.progress import log
 
 
-@click.command("top")
+@click.command("top", cls=options.Command)
 @click.argument("data", required=False)
 @click.option(
     "--damping",
@@ -29,6 +29,7 @@ def command(data: str | None, form: str | None, output: Path | None, **given: An
     from reelrank import api
 
     top = api.top(data, **given)
+    options.keep_output_off(top.input_paths)
     log.info("%s, damped with λ = %g", top.data_name, top.damping)
     if top.synthetic:
         log.warning(options.SYNTHETIC)

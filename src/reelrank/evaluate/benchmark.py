@@ -1,125 +1,137 @@
 """The benchmark from end to end."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
-from itertools import groupby
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
+from reelrank.data.cut import Cut, folds
+from reelrank.data.inputs import checksums, define_inputs, describe_inputs, reading_notices
+from reelrank.data.log import Log, ratings_log
 from reelrank.errors import ReelrankError
-from reelrank.evaluate import own_strategies
-from reelrank.evaluate.own_strategies import OwnStrategy
-from reelrank.evaluate.records import record_inputs
-from reelrank.evaluate.results import build_results, outside_strategies
-from reelrank.evaluate.scoring import lists_table, score_eval_users
-from reelrank.listings import BUILT_IN, Listing, find_listing
+from reelrank.evaluate.checks import check_cut
+from reelrank.evaluate.entrants import Entrant, Models, choose, names_a_file, settings_of
+from reelrank.evaluate.memory import require_memory, require_memory_to_read
+from reelrank.evaluate.outside import inherit_lists, outside_rows, results_of_run
+from reelrank.evaluate.records import record_inputs, record_rankers, record_steps
+from reelrank.evaluate.results import build_results, strategy_rows
+from reelrank.evaluate.scoring import score
+from reelrank.evaluate.verdict import likes_in_words
 from reelrank.progress import log
-from reelrank.rank.footprint import require_memory, require_memory_to_read
-from reelrank.rank.strategies import Strategies
-from reelrank.retrieve.from_model import Model
-from reelrank.retrieve.history import History
 from reelrank.settings import Settings
 from reelrank.sources.locate import Source, locate
 from reelrank.threads import starting_numba
-from reelrank.workspace.runs import new_run
-from reelrank.workspace.scope import Scope
-from reelrank.workspace.staging import stage_ratings, stage_tags_and_links
+from reelrank.workspace.cache import Cache
+from reelrank.workspace.manifest import Run
+from reelrank.workspace.relations import Union
+from reelrank.workspace.runs import add_run, now
 from reelrank.workspace.store import Store
+from reelrank.workspace.tables import Tables, tables_of_run
 
 
-def run_benchmark(store: Store, data: str | Path | None, settings: Settings, models: Sequence[Model]) -> None:
-    built_in, own = _choose(settings, models)
-    source = locate(data)
-    require_memory_to_read(store, source, settings, built_in)
-    outside = outside_strategies(store)
-    with ExitStack() as stack:
-        with starting_numba():
-            stack.enter_context(new_run(store, source, settings))
-        _run(store, source, built_in, own)
-    for name in sorted(set(outside) - set(outside_strategies(store))):
-        log.warning("%s left the leaderboard, as what it was scored on has changed. Evaluate it again.", name)
+def run_benchmark(
+    store: Store, data: str | Path | None, settings: Settings, models: Models, name: str
+) -> Run:
+    """The run enters the workspace only once it is whole. Until then it adds to the cache and changes nothing."""
+    entrants = choose(settings.strategies, models, settings.as_dict())
+    source = locate(data, settings.test)
+    require_memory_to_read(store.cache.budget, source, [entrant.strategy for entrant in entrants])
+    store.lock()
+    inputs = describe_inputs(source, store.manifest.everything)
+    run = Run(name, "", source.name, source.synthetic, inputs, settings.as_dict())
+    tables = _Benchmark(store.cache, run, source).scored(entrants, store.manifest.runs)
+    record_inputs(tables, run)
+    for shown in list(store.cache.shown.values()):
+        if shown.is_kept or (store.root / shown.table.key).exists():  # the latter, in case it is damaged
+            shown.table.ensure()
+    record_steps(tables)
+    run.finished_at = now()
+    add_run(store, run)
+    return run
 
 
-def _run(store: Store, source: Source, built_in: list[Listing], own: list[OwnStrategy]) -> None:
-    stage_ratings(store, source)
-    require_memory(store, [listing for listing in built_in if lists_table(listing.name) not in store])
-    stage_tags_and_links(store, source)
-    record_inputs(store)
-
-    scope = Scope.of_split(store)
-    _check_split(scope)
-    built_in = _suited(scope, built_in, alone=not own)
-    for family, members in groupby(built_in, lambda listing: listing.family):
-        if names := [listing.name for listing in members if lists_table(listing.name) not in store]:
-            strategies = Strategies(History(scope), inner_cut=store.settings.split == "global-time")
-            score_eval_users(
-                strategies.history, f"{family} lists", {name: strategies[name] for name in names}
+def rebuild(store: Store, run: Run, key: str) -> None:
+    """Make a damaged table of a finished run again, if the code, and any input files that it needs, are the same."""
+    cache = Cache(store.cache.budget, store.root, store.try_lock, store.manifest.older)
+    log.warning("%s in the workspace is damaged. Rebuilding it.", key)
+    with suppress(ReelrankError):
+        source = locate(run.inputs["ratings"]["path"], run.settings.get("test"))
+        if checksums(describe_inputs(source, [run])) == checksums(run.inputs):
+            # Nobody who only reads a workspace has asked to run the files that it names.
+            built_in = [text for text in run.settings["strategies"] if not names_a_file(text)]
+            _Benchmark(cache, replace(run, notices=[]), source).scored(
+                choose(built_in or ["popularity"] * bool(run.settings["strategies"]), (), run.settings), []
             )
-            del strategies  # One family's models leave memory before the next one's arrive.
-    for strategy in own:
-        _score_own(scope, strategy)
-    build_results(scope, [*built_in, *(strategy.listing for strategy in own)])
+    with suppress(ReelrankError):
+        if key not in cache.asked and run.settings.get("folds", 1) == 1:
+            results_of_run(tables_of_run(cache, run, Settings.stored(run.settings).variables), run, {})
+    if key in cache.asked:
+        cache.asked[key].ensure()
 
 
-def _choose(settings: Settings, models: Sequence[Model]) -> tuple[list[Listing], list[OwnStrategy]]:
-    files = {given: own_strategies.from_file(given) for given in settings.strategies}
-    named = {find_listing(given) for given, file in files.items() if file is None}
-    own = [file for file in files.values() if file] + [own_strategies.from_model(model) for model in models]
-    names = [strategy.listing.name for strategy in own]
-    if len(set(names)) < len(names):
-        raise ReelrankError(f"Your strategies need different names, but are called {', '.join(names)}.")
-    return [listing for listing in BUILT_IN.values() if listing in named or not files], own
+class _Benchmark:
+    def __init__(self, cache: Cache, run: Run, source: Source) -> None:
+        self._run, self._settings = run, Settings.stored(run.settings)
+        tables = Tables(cache, self._settings.variables)
+        self._inputs = define_inputs(tables, source, run.inputs, self._settings.reading)
 
+    def scored(self, entrants: Sequence[Entrant], earlier_runs: Sequence[Run]) -> Tables:
+        ratings, settings = self._read(entrants), self._settings
+        split = settings.split_of(ratings.is_dated)
+        self._run.settings = self._run.settings | {"split": split.name}
+        if not (settings.split or ratings.is_dated):
+            self._say([f"The data has no times, so it gets the {split.name} split."])
+        cuts = list(map(self._checked, folds(ratings, split, settings.folds)))
 
-def _check_split(scope: Scope) -> None:
-    settings, scale = scope.store.settings, scope.read("rating_scale").row(0, named=True)
-    log.info(
-        "A like is a rating of %g or more, on a scale up to %g.", scale["like_threshold"], scale["scale_top"]
-    )
-    if scale["scale_top"] <= 0:
-        raise ReelrankError("No rating is above zero. Shift the scale so that its top is positive.")
-    if scale["like_threshold"] > scale["scale_top"]:
-        raise ReelrankError(
-            f"No rating can be a like: the scale ends at {scale['scale_top']:g}. Check --like."
+        left_out: dict[str, str] = {}
+        by_fold = [score(cut, entrants, left_out) for cut in cuts]
+        self._explain(left_out, is_everyone=len(left_out) == len(entrants))
+        entrants = [entrant for entrant in entrants if entrant.name not in left_out]
+
+        names = [entrant.name for entrant in entrants]
+        outside = inherit_lists(cuts[0].tables, earlier_runs, names) if settings.folds == 1 else {}
+        self._run.outside = list(outside)
+        rows = [(one.name, one.label, one.description, settings_of(one.strategy)) for one in entrants]
+        lists = [{name: scored[name].lists for name in names} | outside for scored in by_fold]
+        tables = build_results(
+            list(zip([cut.tables for cut in cuts], lists, strict=True)),
+            pl.concat([strategy_rows(rows), outside_rows(outside)]),
         )
-    if scope.scan("train").head(1).collect().is_empty():
-        cause = "the cutoff is before every rating" if settings.cutoff else "too few ratings precede others"
-        raise ReelrankError(
-            f"Too little data: the {settings.split} split leaves nothing to train on, as {cause}."
-        )
-    if scope.read("eval_users").is_empty():
-        remedy = "an earlier --cutoff" if settings.cutoff else "more data"
-        raise ReelrankError(
-            f"Too little data: no eval user has a like after their cutoff. "
-            f"Use {remedy}, a larger --eval-share, or a --like below {scale['like_threshold']:g}."
-        )
+        record_rankers(tables, {name: by_fold[0][name] for name in names})
+        return tables
 
+    def _read(self, entrants: Sequence[Entrant]) -> Log:
+        tables, roles = self._inputs, ["ratings", "tags", "links", *["test"] * ("test" in self._run.inputs)]
+        with starting_numba():
+            self._say(reading_notices(tables, roles[0]))
+        ratings = ratings_log(tables, has_test="test" in roles)
+        self._say(ratings.notices)
+        require_memory(ratings, [entrant.strategy for entrant in entrants])
+        self._say(reading_notices(tables, *roles[1:]))
+        skipped = Union([tables[f"skipped_{role}"] for role in roles])
+        table = tables.store("skipped_rows", tables.query("skipped_rows", skipped=skipped))
+        if self._settings.reading.skip_bad_rows and (count := table.scan().select(pl.len()).collect().item()):
+            self._say([f"The table skipped_rows holds {count:,} of the input's lines."])
+        return ratings
 
-def _suited(scope: Scope, listings: list[Listing], alone: bool) -> list[Listing]:
-    unsuited = [listing.name for listing in listings if listing.needs_genres]
-    if not unsuited or not scope.read("movie_genres").is_empty():
-        return listings
-    why = (
-        f"{' and '.join(unsuited)}: the data has no genres. They come from a movies file beside the ratings."
-    )
-    if alone and len(unsuited) == len(listings):
-        raise ReelrankError(f"Cannot run {why}")
-    log.warning("Leaving out %s", why)
-    return [listing for listing in listings if not listing.needs_genres]
+    def _checked(self, cut: Cut) -> Cut:
+        notices = check_cut(cut)
+        if not cut.tables.label(""):
+            top, threshold = cut.tables.read("rating_scale").row(0)
+            log.info("%s, on a scale up to %g.", likes_in_words(threshold).capitalize(), top)
+            self._say([cut.split.notice, *notices])
+        return cut
 
+    def _explain(self, left_out: Mapping[str, str], is_everyone: bool) -> None:
+        by_reason = {why: [name for name in left_out if left_out[name] == why] for why in left_out.values()}
+        lines = [f"{' and '.join(names)}: {why}." for why, names in by_reason.items()]
+        if is_everyone:
+            raise ReelrankError("\n".join(f"Cannot run {line}" for line in lines))
+        self._say(f"Leaving out {line}" for line in lines)
 
-def _score_own(scope: Scope, own: OwnStrategy) -> None:
-    """Always afresh: a Python model may hold any state, and a query may read any file."""
-    name = own.listing.name
-    scope.store.drop([lists_table(name)])
-    strategy = own.make(Strategies(History(scope), inner_cut=False)["popularity"])
-    own_share = score_eval_users(strategy.history, f"{name} lists", {name: strategy})[name]
-    if not own_share:
-        raise ReelrankError(
-            f"{name} scores no unseen movie for any eval user. Check its ids, and for null scores."
-        )
-    if own_share < 0.99:
-        log.warning(
-            "%s left %.0f%% of its places empty; they were filled from popularity.",
-            name,
-            100 * (1 - own_share),
-        )
+    def _say(self, notices: Iterable[str]) -> None:
+        for notice in filter(None, notices):
+            log.warning("%s", notice)
+            self._run.notices.append(notice)

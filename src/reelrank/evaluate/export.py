@@ -3,32 +3,38 @@
 from pathlib import Path
 
 from reelrank.evaluate.results import require_leaderboard
-from reelrank.files import check_output, output_file
+from reelrank.files import check_not_input, check_output, is_own_output, output_file
 from reelrank.sql_files import literal, sql_files
-from reelrank.workspace import runner
-from reelrank.workspace.scope import Scope
-from reelrank.workspace.store import Store
+from reelrank.workspace.connection import set_variables
+from reelrank.workspace.manifest import Run
+from reelrank.workspace.relations import bind
+from reelrank.workspace.tables import Tables
 
 _CSV, _TREC = "format csv, header", "format csv, header false, delimiter ' '"
 
 
-def export_split(store: Store, folder: Path) -> list[Path]:
-    require_leaderboard(store)
-    run, truth = sql_files()["trec_run"], sql_files()["trec_truth"]
+def export_split(run: Run, tables: Tables, folder: Path) -> list[Path]:
+    require_leaderboard(run, "export")
+    trec_run, truth = sql_files()["trec_run"], sql_files()["trec_truth"]
+    in_order = " order by position" * ("position" in tables.scan("train").collect_schema())
     # File name: query, format, strategy. These are for programs, so ids stay exactly as they are.
     files = {
-        "train.csv": ("from train", _CSV, ""),
+        "train.csv": (f"select user_id, movie_id, rating, rated_at from train{in_order}", _CSV, ""),
         "eval_users.csv": ("select user_id, is_warm from eval_users", _CSV, ""),
         "truth.qrels": (truth.text, _TREC, ""),
     }
-    files |= {f"{name}.run": (run.text, _TREC, name) for name in Scope(store).read("strategies")["strategy"]}
+    files |= {f"{name}.run": (trec_run.text, _TREC, name) for name in tables.read("strategies")["strategy"]}
     folder.mkdir(parents=True, exist_ok=True)
     for name in files:
         check_output(folder / name)
-    with runner.connect(store) as con:
-        runner.bind(con, store, {table: [table] for table in ("train", *run.reads, *truth.reads)})
+        check_not_input(folder / name, run.input_paths)
+    for earlier in folder.glob("*.run"):  # They would lie beside a truth that is not theirs.
+        if earlier.name not in files and is_own_output(earlier):
+            earlier.unlink()
+    with tables.cache.connect() as con:
+        bind(con, {name: tables[name] for name in ("train", *trec_run.reads, *truth.reads)})
         for name, (query, options, strategy) in files.items():
-            runner.set_variables(con, run, {"k": list(store.settings.k), "strategy": strategy})
+            set_variables(con, {"k": tables.variables["k"], "strategy": strategy})
             with output_file(folder / name) as aside:
                 con.execute(f"copy ({query}) to {literal(aside)} ({options})")
     return [folder / name for name in files]

@@ -1,19 +1,26 @@
 """Putting lists that another tool made on the leaderboard."""
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
+
 from reelrank.errors import ReelrankError
-from reelrank.evaluate.results import EVALUATE_STEP, build_results, outside_strategies, require_leaderboard
+from reelrank.evaluate.results import build_results, require_leaderboard, strategy_rows
 from reelrank.evaluate.scoring import lists_table
-from reelrank.listings import Listing, own_name
+from reelrank.listings import own_name
 from reelrank.progress import log
 from reelrank.settings import MAX_K
 from reelrank.sources.lists_file import define_list_cells
 from reelrank.sql_files import literal, sql_files
-from reelrank.workspace import runner
-from reelrank.workspace.scope import Scope
+from reelrank.workspace import layout
+from reelrank.workspace.cache import Stored
+from reelrank.workspace.connection import set_variables
+from reelrank.workspace.manifest import Run
+from reelrank.workspace.relations import bind
 from reelrank.workspace.store import Store
+from reelrank.workspace.tables import Tables
 
 
 @dataclass(frozen=True)
@@ -38,23 +45,69 @@ class Evaluated:
         )
 
 
-def evaluate_file(store: Store, path: Path, name: str | None) -> Evaluated:
-    require_leaderboard(store)
-    scope, name = Scope.of_split(store), own_name(name or path.stem, " Give another with --name.")
-    rows = scope.read("strategies").select("strategy", "label", "description").rows()
-    listings = [Listing(*row) for row in rows if row[0] not in outside_strategies(store)]
-    if name in (listing.name for listing in listings):
+def evaluate_file(store: Store, run: Run, tables: Tables, path: Path, name: str | None) -> Evaluated:
+    """Add to a run, which must have been read under the lock."""
+    require_leaderboard(run, "evaluate")
+    name = own_name(name or path.stem, " Give another with --name.")
+    if name in tables.read("strategies")["strategy"] and name not in run.outside:
         raise ReelrankError(f"The benchmark already has a strategy called {name}. Give another with --name.")
+    lists, result = _read_lists(tables, path, name)
+    log.info("%s", result)
+    before = run.keys
+    run.outside = sorted({*run.outside, name})
+    results_of_run(
+        tables, run, {name: tables.show(lists_table(name), lists, sql_files()["outside_lists"].comment)}
+    )
+    run.tables = {table: listed for table, listed in run.tables.items() if not table.startswith("example_")}
+    store.list_tables(run)
+    store.save(unwanted=before)
+    return result
 
-    entries, summary, lists = (sql_files()[f"outside_{part}"] for part in ("entries", "summary", "lists"))
-    bindings = {table: [scope.table(table)] for table in ("eval_users", "movies", "train")}
-    with store.step(EVALUATE_STEP, bindings) as step, runner.connect(store, step.folder / ".spill") as con:
-        runner.bind(con, store, bindings)
-        define_list_cells(con, path, step.folder)
-        con.execute(f"create table outside_entries as {entries.text}")
-        for file in (summary, lists):
-            runner.set_variables(con, file, {"k": list(store.settings.k), "strategy": name, "depth": MAX_K})
-        problem, *counts = con.sql(summary.text).fetchall()[0]
+
+def results_of_run(tables: Tables, run: Run, new_lists: Mapping[str, Stored]) -> None:
+    own = tables.read("strategies").drop("place").filter(~pl.col("strategy").is_in(run.outside))
+    strategies = pl.concat([own, outside_rows(run.outside)], how="diagonal")
+    lists = {name: new_lists.get(name) or tables.stored(lists_table(name)) for name in strategies["strategy"]}
+    build_results([(tables, lists)], strategies)
+
+
+def outside_rows(names: Collection[str]) -> pl.DataFrame:
+    return strategy_rows([(name, None, "lists made by another tool", {}) for name in sorted(names)])
+
+
+def inherit_lists(tables: Tables, runs: Sequence[Run], taken: Collection[str]) -> dict[str, Stored]:
+    """Lists that were evaluated in the latest run with the very same split and users join a new run too."""
+    same = next((run for run in reversed(runs) if _scores_the_same(run, tables)), None)
+    for name in runs[-1].outside if runs and runs[-1] is not same else ():
+        log.warning("%s was evaluated on another split, and stays with %s.", name, runs[-1].name)
+    inherited = {}
+    for name in same.outside if same else ():
+        listed = same.tables[lists_table(name)]  # type: ignore[union-attr]
+        if name not in taken and (lists := tables.cache.known(listed.key)).exists:
+            inherited[name] = tables.show(lists_table(name), lists, listed.about)
+            if short := tables.run(tables.query("short_lists", lists=lists)).item():
+                log.warning(
+                    "%s has lists that are too short for k = %d, for %d users. The missing places count as misses.",
+                    *(name, max(tables.variables["k"]), short),
+                )
+    return inherited
+
+
+def _scores_the_same(run: Run, tables: Tables) -> bool:
+    return run.settings.get("folds", 1) == 1 and run.tables["eval_users"].key == tables["eval_users"].key
+
+
+def _read_lists(tables: Tables, path: Path, name: str) -> tuple[Stored, Evaluated]:
+    entries, summary, lists = (
+        sql_files()[f"outside_{part}"].text for part in ("entries", "summary", "lists")
+    )
+    stored = tables.cache.stored(layout.TABLES, lists_table(name), None)
+    with tables.cache.step("evaluate") as step, tables.cache.connect() as con:
+        bind(con, {table: tables[table] for table in ("eval_users", "movie_stats", "train")})
+        is_trec = bool(define_list_cells(con, path, step.folder))
+        set_variables(con, {"k": tables.variables["k"], "strategy": name, "depth": MAX_K, "is_trec": is_trec})
+        con.execute(f"create table outside_entries as {entries}")
+        problem, *counts = con.sql(summary).fetchall()[0]
         result = Evaluated(name, *counts)
         if problem:
             raise ReelrankError(f"{path}, {problem}.")
@@ -63,9 +116,5 @@ def evaluate_file(store: Store, path: Path, name: str | None) -> Evaluated:
                 f"{path} offers no eval user an unseen movie of this data. Are its ids those of the input, "
                 "and its users those of the latest export?"
             )
-        con.execute(
-            f"copy ({lists.text}) to {literal(step.table(lists_table(name), lists.comment).next_part())}"
-        )
-    log.info("%s", result)
-    build_results(scope, listings)
-    return result
+        con.execute(f"copy ({lists} order by user_id, rank) to {literal(step.output(stored).next_part())}")
+    return stored, result

@@ -1,77 +1,79 @@
 """From the stored lists to the leaderboard and the tables around it."""
 
-import re
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from reelrank.errors import ReelrankError
 from reelrank.evaluate.comparisons import build_comparisons
-from reelrank.evaluate.records import record_steps
-from reelrank.evaluate.scoring import lists_table
-from reelrank.listings import Listing
-from reelrank.rank.forest import FILE_NAME, Forest
-from reelrank.workspace.scope import Scope
-from reelrank.workspace.store import Store
+from reelrank.listings import METRICS
+from reelrank.sql_files import sql_files
+from reelrank.workspace.cache import Stored
+from reelrank.workspace.manifest import Run
+from reelrank.workspace.relations import Query, Union
+from reelrank.workspace.tables import Tables
 
-EVALUATE_STEP = "evaluate"
+Fold = tuple[Tables, Mapping[str, Stored]]  # a split's tables, and each strategy's lists
 _STRATEGIES = """One row per strategy on the leaderboard.
   label: S1 to S7 for the classic strategies
-  place: the order in which they were listed"""
-_IMPORTANCES = """One row per ranker and feature.
-  gain: the total gain of the splits on the feature
-  share: its part of the ranker's whole gain"""
+  place: the order in which they were listed
+  settings: as JSON"""
+_COLUMNS = dict.fromkeys(("strategy", "label", "description", "settings"), pl.String)
 
 
-def require_leaderboard(store: Store) -> None:
-    if "leaderboard" not in store:
-        raise ReelrankError(f"{store.root} holds no finished benchmark. Run `reelrank benchmark` first.")
-
-
-def outside_strategies(store: Store) -> list[str]:
-    tables = store.manifest.tables
-    return sorted(name.removeprefix(lists_table("")) for name in tables if tables[name].step == EVALUATE_STEP)
-
-
-def build_results(scope: Scope, listings: Sequence[Listing]) -> None:
-    """Lists that `reelrank evaluate` brought in stay on the leaderboard for as long as the split is unchanged."""
-    store = scope.store
-    rows = {listing.name: (listing.label, listing.description) for listing in listings}
-    rows |= dict.fromkeys(outside_strategies(store), (None, "lists made by another tool"))
-    schema = dict.fromkeys(("strategy", "label", "description"), pl.String)
-    strategies = pl.DataFrame([(name, *rest) for name, rest in rows.items()], schema, orient="row")
-    lists = [lists_table(name) for name in rows]
-    store.save_rows(
-        "strategies", _STRATEGIES, strategies.with_row_index("place"), needs=lists, uses=["strategies"]
+def strategy_rows(rows: Sequence[tuple[str, str | None, str, Mapping[str, object]]]) -> pl.DataFrame:
+    return pl.DataFrame(
+        [(*row, json.dumps(settings, default=str)) for *row, settings in rows], _COLUMNS, orient="row"
     )
 
-    scope.table("recommendations", lists=lists)
-    for name in ("leaderboard", "beyond_accuracy", "accuracy_by_activity"):
-        scope.table(name)
-    build_comparisons(scope)
-    _describe_rankers(scope, list(rows))
-    record_steps(store)
 
-
-def _describe_rankers(scope: Scope, strategies: list[str]) -> None:
-    store, entries = scope.store, scope.store.manifest.entries
-    needs = {name: entries[lists_table(name)].needs for name in strategies}
-    models = {
-        name: need
-        for name in strategies
-        for need in needs[name]
-        if re.fullmatch(f"(early_|sitting_|late_)?{name}_model", need) and FILE_NAME in entries[need].files
-    }
-    if not models:
-        return
-    forests = {name: Forest.load(store.folder(model)) for name, model in models.items()}
-    gains = pl.concat(
-        pl.DataFrame({"strategy": name, "feature": forest.features, "gain": forest.gains})
-        .with_columns(share=(pl.col("gain") / pl.col("gain").sum()).fill_nan(0))
-        .sort("gain", descending=True, maintain_order=True)
-        for name, forest in forests.items()
+def build_results(folds: Sequence[Fold], strategies: pl.DataFrame) -> Tables:
+    """`user_metrics`, `leaderboard` and `comparisons` pool all the folds. The other tables describe the first."""
+    first = folds[0][0]
+    listed = first.show(
+        "strategies", first.cache.rows("strategies", strategies.with_row_index("place")), _STRATEGIES
     )
-    store.save_rows("feature_importances", _IMPORTANCES, gains, needs=["strategies"])
-    tables = {"features": "candidates", "flagship_features": "flagship_candidates"}
-    pools = [pool for seen, pool in tables.items() if any(seen in names for names in needs.values())]
-    scope.table("pool_recall", after=["strategies"], pools=pools)
+    meanings = "".join(f"\n  {name}: {sql_files()[name].comment}" for name in METRICS)
+    scored = []
+    for number, (cut, lists) in enumerate(folds):
+        tables = cut.child("evaluate").define(
+            strategies=listed, lists=Union([lists[name] for name in strategies["strategy"]])
+        )
+        metrics, name = _metrics(tables), "fold1_" * (len(folds) > 1 and not number) + "user_metrics"
+        scored.append(
+            tables.define(user_metrics=tables.store(name, metrics, metrics.file.comment + meanings))
+        )
+    pooled = scored[0].child("evaluate").borrow(scored[0], "strategies", "user_metrics")
+    if len(folds) > 1:
+        means = pooled.query(
+            "pooled_metrics", fold_metrics=Union([tables["user_metrics"] for tables in scored])
+        )
+        pooled.define(user_metrics=pooled.store("user_metrics", means, means.file.comment + meanings))
+    for name in ("beyond_accuracy", "accuracy_by_activity"):
+        scored[0].stored(name).ensure()
+    build_comparisons(pooled)
+    return scored[0]
+
+
+def _metrics(tables: Tables) -> Query:
+    outcomes = tables.query("outcomes")
+    for name in METRICS:
+        outcomes = tables.query(name, outcomes=outcomes)
+    return tables.query("user_metrics", outcomes=outcomes)
+
+
+def require_leaderboard(run: Run, one_fold_for: str = "") -> None:
+    if "leaderboard" not in run.tables:
+        raise ReelrankError("The workspace holds no finished benchmark. Run `reelrank benchmark` first.")
+    if one_fold_for and run.settings.get("folds", 1) > 1:
+        raise ReelrankError(
+            f"{run.name} pools {run.settings['folds']} folds, and `{one_fold_for}` needs a single split. "
+            "Benchmark without --folds, or pick such a run with --run."
+        )
+
+
+def explored(tables: Tables) -> Tables:
+    """A finished run's tables, and those of sql/explore/ over them. The latter follow an upgrade."""
+    explore = tables.child("explore")
+    return explore.define(marked=lambda: explore.query("both_sides"))

@@ -1,63 +1,157 @@
-"""One pass over the eval users, which stores each strategy's lists and what its ranker saw."""
+"""Fitting strategies, and one pass over the eval users that stores their lists and what their rankers saw."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 
 import polars as pl
 
-from reelrank.progress import progress_bar
-from reelrank.rank.reranker import Reranker
-from reelrank.retrieve.history import History
-from reelrank.retrieve.strategy import Strategy
+from reelrank.data.cut import Cut
+from reelrank.data.histories import Histories
+from reelrank.errors import ReelrankError, UnsuitedError
+from reelrank.evaluate.entrants import Entrant
+from reelrank.models.fitted import Fitted
+from reelrank.progress import log, progress_bar
+from reelrank.rank.forest import Forest
+from reelrank.rank.pool import Pool
+from reelrank.rank.two_stage import Describer, Reranker, TwoStage
+from reelrank.versions import own_version
+from reelrank.workspace import layout
+from reelrank.workspace.cache import Stored
+from reelrank.workspace.keys import is_repeatable
 
 _CANDIDATES = """One row per eval user and movie in the {} pool. Each retriever has a _rank column: the movie's
 place in its list, from 0, or null.
   retrievers: how many of them offered the movie"""
+_FILLED_QUIETLY = 0.01  # of someone's own strategy's places
+_Rows = Callable[[Histories], pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Scored:
+    lists: Stored
+    forest: Forest | None = None
+    pool: Stored | None = None
 
 
 def lists_table(strategy: str) -> str:
     return f"lists_{strategy}"
 
 
-def as_lists(strategy: str, rows: pl.DataFrame) -> pl.DataFrame:
-    """The columns of `recommendations`."""
-    rank, score = pl.col("rank").cast(pl.Int32), pl.col("score").cast(pl.Float64)
-    return rows.select(pl.lit(strategy).alias("strategy"), "user_id", rank, "movie_id", score)
+def score(cut: Cut, entrants: Sequence[Entrant], left_out: dict[str, str]) -> dict[str, Scored]:
+    """Adds to `left_out` the names of those that the data does not suit, with the reason."""
+    scored: dict[str, Scored] = {}
+    for family, group in groupby(entrants, lambda entrant: entrant.strategy.family or entrant.name):
+        members = [entrant for entrant in group if entrant.name not in left_out]
+        try:
+            scored |= _Pass(cut, _fitted(cut, members, left_out)).run(f"{family} lists")
+        except ReelrankError as error:
+            if members[0].strategy.family:
+                raise
+            raise ReelrankError(f"{family}: {error}") from error
+        cut.train.forget()  # One family's models leave memory before the next one's arrive.
+    return scored
 
 
-def score_eval_users(history: History, label: str, strategies: Mapping[str, Strategy]) -> dict[str, float]:
-    """Returns the share of each strategy's places that it filled itself."""
-    store, depth = history.store, max(history.settings.k)
-    users = history.scope.read("eval_users")["user_id"]
-    seen_by = {name: ranker.features for name, ranker in strategies.items() if isinstance(ranker, Reranker)}
+def _fitted(cut: Cut, entrants: Sequence[Entrant], left_out: dict[str, str]) -> list[tuple[Entrant, Fitted]]:
+    fitted = []
+    for entrant in entrants:
+        try:
+            if reason := entrant.strategy.unsuited(cut.train):
+                raise UnsuitedError(reason)
+            fitted.append((entrant, cut.train.fitted(entrant.strategy)))
+        except UnsuitedError as error:
+            left_out[entrant.name] = str(error)
+    return fitted
 
-    own_shares = dict.fromkeys(strategies, 0.0)
-    with store.step(label, [history.scope.table("eval_users")]) as step:
-        pools, features = {}, {}
-        for seen in dict.fromkeys(seen_by.values()):
-            if seen.table not in store or seen.pool.table not in store:
-                about = _CANDIDATES.format(seen.pool.name)
-                pools[seen.pool] = step.table(seen.pool.table, about, seen.pool.needs, seen.uses)
-                features[seen] = step.table(seen.table, seen.about, [seen.pool.table, *seen.needs], seen.uses)
-        lists = {
-            name: step.table(
-                lists_table(name),
-                f"One row per eval user and rank: the part of recommendations that {name} made.",
-                strategy.needs + ([seen_by[name].table] if name in seen_by else []),
-                ["k", *strategy.uses],
+
+class _Pass:
+    def __init__(self, cut: Cut, fitted: Sequence[tuple[Entrant, Fitted]]) -> None:
+        self._train, self._tables, self._fitted = cut.train, cut.tables, fitted
+        self._users, self._depth = cut.tables.stored("eval_users"), max(cut.tables.variables["k"])
+        self._wanted: dict[Stored, _Rows] = {}
+        self._own_places = {entrant.name: 0 for entrant, _ in fitted}
+
+    def run(self, label: str) -> dict[str, Scored]:
+        pools = self._what_rankers_saw()
+        scored = {}
+        for entrant, model in self._fitted:
+            # Someone's own model may hold any state, and their query may read any file. Those are scored afresh.
+            recipe = (
+                [self._train.key_of(entrant.strategy), self._depth]
+                if is_repeatable(entrant.strategy)
+                else None
             )
-            for name, strategy in strategies.items()
-        }
-        with progress_bar(label, len(users), " users") as advance:
-            for batch in history.batches(users, depth):
-                for pool, output in pools.items():
-                    output.append(
-                        history.with_ids(batch, pool.candidates(batch).with_columns(pool=pl.lit(pool.name)))
-                    )
-                for seen, output in features.items():
-                    output.append(history.with_ids(batch, seen.of(batch)))
-                for name, output in lists.items():
-                    top = strategies[name].top(batch, depth)
-                    output.append(as_lists(name, history.with_ids(batch, top.frame())))
-                    own_shares[name] += top.own.sum() / (len(users) * depth)
+            lists = self._want(lists_table(entrant.name), recipe, partial(self._lists, entrant.name, model))
+            scored[entrant.name] = Scored(lists, getattr(model, "forest", None), pools.get(entrant.name))
+        if missing := {table: rows for table, rows in self._wanted.items() if not table.exists}:
+            self._write(label, missing)
+        for entrant, _ in self._fitted:
+            about = f"One row per eval user and rank: the part of recommendations that {entrant.name} made."
+            self._tables.show(lists_table(entrant.name), scored[entrant.name].lists, about)
+            if not is_repeatable(entrant.strategy):
+                self._check_own_share(entrant.name)
+        return scored
+
+    def _what_rankers_saw(self) -> dict[str, Stored]:
+        """Rankers that share a pool share its table, and the one with the most features gives theirs."""
+        pools: dict[str, Stored] = {}
+        widest: dict[Stored, tuple[TwoStage, Describer]] = {}
+        for entrant, model in self._fitted:
+            if isinstance(stages := entrant.strategy, TwoStage) and isinstance(model, Reranker):
+                pool, name = model.describer.pool, stages.features.table.replace("features", "candidates")
+                table = self._want(name, self._train.key_of(stages.retrieval), partial(_candidates, pool))
+                pools[entrant.name] = self._tables.show(
+                    name, table, _CANDIDATES.format(pool.name), is_kept=False
+                )
+                if table not in widest or len(model.describer.names) > len(widest[table][1].names):
+                    widest[table] = stages, model.describer
+        for table, (stages, describer) in widest.items():
+            recipe = [table.key, stages.features, self._train.validation(stages.ranker.looks_ahead).key]
+            features = self._want(stages.features.table, recipe, partial(_features, describer))
+            self._tables.show(stages.features.table, features, stages.features.about, is_kept=False)
+        return pools
+
+    def _want(self, name: str, recipe: object, rows: _Rows) -> Stored:
+        whole_recipe = recipe and [recipe, self._users.key, own_version(__name__)]
+        table = self._tables.cache.stored(layout.TABLES, name, whole_recipe)
+        self._wanted[table] = rows
+        return table
+
+    def _lists(self, name: str, model: Fitted, batch: Histories) -> pl.DataFrame:
+        top = model.top(batch, self._depth)
+        self._own_places[name] += int(top.own.sum())
+        return batch.with_ids(top.frame()).select(
+            pl.lit(name).alias("strategy"), "user_id", "rank", "movie_id", "score"
+        )
+
+    def _write(self, label: str, missing: Mapping[Stored, _Rows]) -> None:
+        users, movie_count = self._users.read()["user_id"], len(self._train.catalogue.movies)
+        user_bytes = max(model.bytes_per_user(movie_count, self._depth) for _, model in self._fitted)
+        label = self._tables.label(label)
+        with self._tables.cache.step(label) as step, progress_bar(label, len(users), " users") as advance:
+            outputs = [(step.output(table), rows) for table, rows in missing.items()]
+            for batch in self._train.batches(users, user_bytes):
+                for output, rows in outputs:
+                    output.append(rows(batch))
                 advance(len(batch))
-    return own_shares
+
+    def _check_own_share(self, name: str) -> None:
+        filled = 1 - self._own_places[name] / (len(self._users.read()) * self._depth)
+        if filled == 1:
+            raise ReelrankError(
+                "it scores no unseen movie for any eval user. Check its ids, and for null scores."
+            )
+        if filled > _FILLED_QUIETLY:
+            log.warning(
+                "%s left %.0f%% of its places empty; they were filled from popularity.", name, 100 * filled
+            )
+
+
+def _candidates(pool: Pool, batch: Histories) -> pl.DataFrame:
+    return batch.with_ids(pool.candidates(batch).with_columns(pool=pl.lit(pool.name)))
+
+
+def _features(describer: Describer, batch: Histories) -> pl.DataFrame:
+    return batch.with_ids(describer.of(batch))

@@ -1,24 +1,27 @@
-"""Growing trees with LightGBM and XGBoost. Each model is saved in its library's format and as a Forest."""
+"""Growing trees with LightGBM and XGBoost. Each model comes as a Forest's arrays, and in its library's format."""
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from reelrank.progress import progress_bar
 from reelrank.rank.forest import Forest, Tree
-from reelrank.rank.lessons import Examples, Side
+from reelrank.rank.training_set import Examples, Side
 
 _ROWS_PER_THREAD = 300_000  # With fewer, waking a thread costs more than it saves.
 _MAX_BINS = 255  # Forest numbers a feature's thresholds in one byte.
 
 
 def grow_lightgbm(
-    examples: Examples, options: Mapping[str, Any], rounds: int, patience: int, threads: int, folder: Path,
+    examples: Examples,
+    options: Mapping[str, Any],
+    rounds: int,
+    patience: int,
+    threads: int,
     refit: bool = False,
-) -> None:  # fmt: skip
+) -> dict[str, Any]:
     """With `refit`, the hold-out only decides the number of trees, which then grow again on everybody."""
     import lightgbm
 
@@ -38,14 +41,14 @@ def grow_lightgbm(
         booster = lightgbm.train(options, fit, rounds, [binned(examples.holdout, fit)], callbacks=callbacks)
     if refit:
         booster = lightgbm.train(options, binned(examples.fit + examples.holdout), booster.num_trees())
-    (folder / "lightgbm.txt").write_text(booster.model_to_string(), "utf-8")
     trees = [_lightgbm_tree(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
-    Forest.of(trees, examples.features, booster.feature_importance("gain").tolist(), 0).save(folder)
+    forest = Forest.of(trees, examples.features, booster.feature_importance("gain").tolist(), 0)
+    return vars(forest) | {"lightgbm.txt": booster.model_to_string().encode()}
 
 
 def grow_xgboost(
-    examples: Examples, options: Mapping[str, Any], rounds: int, patience: int, folder: Path
-) -> None:
+    examples: Examples, options: Mapping[str, Any], rounds: int, patience: int
+) -> dict[str, Any]:
     import xgboost
 
     prior = float(examples.fit.labels.mean())
@@ -65,13 +68,13 @@ def grow_xgboost(
     )
     booster = booster[: booster.best_iteration + 1]
     saved = bytes(booster.save_raw("json"))
-    (folder / "xgboost.json").write_bytes(saved)
     trees = [
         _xgboost_tree(tree) for tree in json.loads(saved)["learner"]["gradient_booster"]["model"]["trees"]
     ]
     gains: dict[str, Any] = booster.get_score(importance_type="total_gain")
     by_feature = [gains.get(name, 0.0) for name in examples.features]
-    Forest.of(trees, examples.features, by_feature, np.log(prior / (1 - prior))).save(folder)
+    forest = Forest.of(trees, examples.features, by_feature, np.log(prior / (1 - prior)))
+    return vars(forest) | {"xgboost.json": saved}
 
 
 def _lightgbm_tree(root: dict[str, Any]) -> Tree:

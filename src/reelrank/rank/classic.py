@@ -1,109 +1,138 @@
-"""Training the classic rankers: the base model (S5) and the two meta-rankers (S6, S7)."""
+"""The classic rankers: the base model (S5), and the two meta-rankers (S6, S7) that build on its output."""
 
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
+from reelrank.data.histories import Histories
+from reelrank.data.validation import Validation
+from reelrank.models.genre import Genre, RecentGenre
+from reelrank.models.item_cf import ItemCf
+from reelrank.models.strategy import Size
 from reelrank.rank import boosting
-from reelrank.rank.classic_features import BASE_FEATURES, META_FEATURES, BaseFeatures, ClassicFeatures
-from reelrank.rank.lessons import Examples, Lesson
-from reelrank.rank.retrievers import Retrievers
-from reelrank.retrieve.histories import Histories
+from reelrank.rank.classic_features import BaseFeatures, StackedFeatures
+from reelrank.rank.pool import MOST_CANDIDATES, Offer, Retrieval
+from reelrank.rank.training_set import Examples, Sampling, TrainingSet
+from reelrank.rank.two_stage import Describer, Features, Ranker, TwoStage
+from reelrank.values import seed_setting, setting, warm_likes_setting
+from reelrank.workspace.budget import MB
 
-_SHARED = [*Lesson.uses, "ranker_users", "pool_size", "sample_share"]
-_META = [*_SHARED, "meta_negatives", "meta_rate", "meta_patience"]
+_BAGGING_EVERY = 5  # rounds, as in the published study
 
 
-class ClassicTrainer:
-    """Each method trains a model on the given history if it is missing, and returns its stored name."""
+@dataclass(frozen=True)
+class _Trees(Ranker):
+    sampling: Sampling = Sampling()
+    sample_share: float = setting(0.8, 0.05, 1, shared="sample_share")
+    seed: int = seed_setting()
+    negatives: int = setting(5, shared="meta_negatives")
+    rate: float = setting(0.03, 1e-4, 1, shared="meta_rate")
+    patience: int = setting(30, shared="meta_patience")
 
-    def __init__(self, retrievers: Retrievers) -> None:
-        self._retrievers, self._history = retrievers, retrievers.history
-        self._store, self._settings = self._history.store, self._history.settings
+    def examples(self, validation: Validation, describer: Describer) -> Examples:
+        """Pool movies in a user's truth against others of their pool. Rankers that would draw the same share them."""
+        users = TrainingSet(validation, self.sampling, with_truth=True)
 
-    @cached_property
-    def features(self) -> BaseFeatures:
-        return BaseFeatures(self._retrievers)
+        def truth_against_pool(batch: Histories) -> pl.DataFrame:
+            pool = users.labelled(batch, describer.pool.candidates(batch))
+            return describer.added_to(batch, users.sampled(batch, pool, self.negatives))
 
-    def base(self) -> str:
-        name, settings = self._history.scope.prefix + "lightgbm_model", self._settings
-        if name in self._store:
-            return name
-        lesson, features = Lesson(self._history, settings.ranker_users, with_truth=False), self.features
+        recipe = [describer, self.sampling, self.negatives]
+        return validation.train.once(recipe, lambda: users.examples(describer, truth_against_pool))
+
+    def memory(self, size: Size, retrieval: Retrieval) -> float:
+        """As measured, rounded up."""
+        per_user = min(size.likes / size.users * (1 + self.negatives), 4 * retrieval.offers[0].size)
+        return 100 * min(size.users, self.sampling.users) * per_user + 130 * MB
+
+
+@dataclass(frozen=True)
+class LightgbmRanker(_Trees):
+    leaves: int = setting(31, 2, 127, shared="leaves")
+    rounds: int = setting(500, shared="meta_rounds")
+
+    name = "ensemble_lightgbm"
+
+    def learn(self, validation: Validation, describer: Describer) -> Mapping[str, Any]:
+        options = {
+            "learning_rate": self.rate,
+            "num_leaves": self.leaves,
+            "feature_fraction": self.sample_share,
+            "bagging_fraction": self.sample_share,
+            "bagging_freq": _BAGGING_EVERY,
+            "seed": self.seed,
+        }
+        examples, threads = self.examples(validation, describer), validation.train.budget.threads
+        return boosting.grow_lightgbm(examples, options, self.rounds, self.patience, threads)
+
+
+@dataclass(frozen=True)
+class BaseRanker(LightgbmRanker):
+    negatives: int = setting(4, shared="base_negatives")
+    rate: float = setting(0.125, 1e-4, 1, shared="base_rate")
+    patience: int = setting(20, shared="base_patience")
+    rounds: int = setting(200, shared="base_rounds")
+
+    name = "lightgbm"
+
+    def examples(self, validation: Validation, describer: Describer) -> Examples:
+        users = TrainingSet(validation, self.sampling, with_truth=False)
 
         def likes_against_pool(batch: Histories) -> pl.DataFrame:
             likes = pl.DataFrame({"row": batch.rows[batch.liked], "movie": batch.movies[batch.liked]})
-            pool = features.pool.candidates(batch).select("row", "movie")
+            pool = describer.pool.candidates(batch).select("row", "movie")
             pairs = pl.concat([likes.with_columns(label=1), pool.with_columns(label=0)]).sort("row", "movie")
-            return features.added_to(batch, lesson.sampled(batch, pairs, settings.base_negatives))
+            return describer.added_to(batch, users.sampled(batch, pairs, self.negatives))
 
-        uses = [*_SHARED, "leaves", "base_negatives", "base_rate", "base_rounds", "base_patience"]
-        with self._store.step(name, [*lesson.needs, *features.pool.needs], uses) as step:
-            boosting.grow_lightgbm(
-                lesson.examples("lightgbm", BASE_FEATURES, likes_against_pool),
-                self._lightgbm_options(settings.base_rate),
-                settings.base_rounds,
-                settings.base_patience,
-                self._history.threads,
-                step.model(name, "The base model: a user's likes against their pool."),
-            )
-        return name
+        return users.examples(describer, likes_against_pool)
 
-    def meta_lightgbm(self) -> str:
-        name, settings = self._history.scope.prefix + "ensemble_lightgbm_model", self._settings
-        if name not in self._store:
-            with self._store.step(name, self._meta_needs(), [*_META, "leaves", "meta_rounds"]) as step:
-                boosting.grow_lightgbm(
-                    self._meta_examples,
-                    self._lightgbm_options(settings.meta_rate),
-                    settings.meta_rounds,
-                    settings.meta_patience,
-                    self._history.threads,
-                    step.model(name, "The LightGBM meta-ranker."),
-                )
-        return name
 
-    def meta_xgboost(self) -> str:
-        name, settings = self._history.scope.prefix + "ensemble_xgboost_model", self._settings
-        if name not in self._store:
-            options = {
-                "eta": settings.meta_rate,
-                "max_depth": settings.xgboost_depth,
-                "subsample": settings.sample_share,
-                "colsample_bytree": settings.sample_share,
-                "seed": settings.seed,
-            }
-            with self._store.step(
-                name, self._meta_needs(), [*_META, "xgboost_rounds", "xgboost_depth"]
-            ) as step:
-                folder = step.model(name, "The XGBoost meta-ranker.")
-                boosting.grow_xgboost(
-                    self._meta_examples, options, settings.xgboost_rounds, settings.meta_patience, folder
-                )
-        return name
+@dataclass(frozen=True)
+class XgboostRanker(_Trees):
+    depth: int = setting(6, 1, 7, shared="xgboost_depth")
+    rounds: int = setting(100, shared="xgboost_rounds")
 
-    def _meta_needs(self) -> list[str]:
-        return [self.base(), *self.features.pool.needs]
+    name = "ensemble_xgboost"
 
-    @cached_property
-    def _meta_examples(self) -> Examples:
-        lesson = Lesson(self._history, self._settings.ranker_users, with_truth=True)
-        features = ClassicFeatures(self.features, self.base())
-
-        def truth_against_pool(batch: Histories) -> pl.DataFrame:
-            pool = lesson.labelled(batch, features.pool.candidates(batch))
-            return features.added_to(batch, lesson.sampled(batch, pool, self._settings.meta_negatives))
-
-        return lesson.examples("the meta-rankers", META_FEATURES, truth_against_pool)
-
-    def _lightgbm_options(self, rate: float) -> dict[str, Any]:
-        settings = self._settings
-        return {
-            "learning_rate": rate,
-            "num_leaves": settings.leaves,
-            "feature_fraction": settings.sample_share,
-            "bagging_fraction": settings.sample_share,
-            "bagging_freq": 5,
-            "seed": settings.seed,
+    def learn(self, validation: Validation, describer: Describer) -> Mapping[str, Any]:
+        options = {
+            "eta": self.rate,
+            "max_depth": self.depth,
+            "subsample": self.sample_share,
+            "colsample_bytree": self.sample_share,
+            "seed": self.seed,
         }
+        return boosting.grow_xgboost(
+            self.examples(validation, describer), options, self.rounds, self.patience
+        )
+
+
+@dataclass(frozen=True)
+class _ClassicOffer(Offer):
+    size: int = setting(200, 1, MOST_CANDIDATES, shared="pool_size")
+
+
+_OFFERS = {"genre": Genre(), "item_cf": ItemCf(), "recent_genre": RecentGenre()}
+
+
+@dataclass(frozen=True)
+class Lightgbm(TwoStage):
+    retrievers: Retrieval = Retrieval("classic", tuple(_ClassicOffer(*offer) for offer in _OFFERS.items()))
+    features: Features = BaseFeatures()
+    ranker: Ranker = BaseRanker()
+
+    family = "classic"
+
+
+@dataclass(frozen=True)
+class EnsembleLightgbm(Lightgbm):
+    features: Features = StackedFeatures(BaseRanker())
+    ranker: Ranker = LightgbmRanker()
+    min_likes: int = warm_likes_setting()
+
+
+@dataclass(frozen=True)
+class EnsembleXgboost(EnsembleLightgbm):
+    ranker: Ranker = XgboostRanker()

@@ -1,16 +1,19 @@
-"""The 19 features of the classic rankers, S5 to S7."""
+"""The features of the classic rankers: 11 for the base model, and 19 for the meta-rankers."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from reelrank.data.arrays import Floats, collect, to_array
+from reelrank.data.dataset import Dataset
+from reelrank.data.histories import Histories
+from reelrank.data.validation import Validation
+from reelrank.models.fitted import popular
+from reelrank.models.genre import RecentGenre
 from reelrank.rank.forest import Forest, sigmoid
-from reelrank.rank.pool import Pool, by
-from reelrank.rank.retrievers import Retrievers
-from reelrank.retrieve.arrays import Floats, collect, to_array
-from reelrank.retrieve.histories import Histories
-from reelrank.retrieve.strategy import Strategy
+from reelrank.rank.pool import Retrieval, by
+from reelrank.rank.two_stage import Describer, Features, Ranker
 
 _USER = {
     "user_rating_count": "rating_count",
@@ -26,90 +29,93 @@ _MOVIE = {
     "movie_rating_variance": "rating_variance",
     "movie_log_tag_count": "log_tag_count",
 }
-_RETRIEVERS = ("genre", "item_cf", "recent_genre")
-BASE_FEATURES = [*_USER, *_MOVIE, "taste_cosine"]
-META_FEATURES = [
-    *BASE_FEATURES,
-    *(feature for name in _RETRIEVERS for feature in (f"in_{name}", f"{name}_rank")),
-    "retrievers",
-    "base_probability",
-]
 
 
-class BaseFeatures:
-    """The pool of S2, S3 and S4, and the 11 features that describe any user and movie."""
+@dataclass(frozen=True)
+class BaseFeatures(Features):
+    """They describe any user and movie, in a pool or not."""
 
-    def __init__(self, retrievers: Retrievers) -> None:
-        self.history, self.retrievers = retrievers.history, retrievers
-        size = self.history.settings.pool_size
-        self.pool = Pool(
-            "classic", "candidates", {name: (getattr(retrievers, name), size) for name in _RETRIEVERS}
-        )
-        self._movies = self.history.movies.select(**_MOVIE).cast(pl.Float32)
+    taste: RecentGenre = RecentGenre()
 
-    def added_to(self, batch: Histories, pairs: pl.DataFrame) -> pl.DataFrame:
-        everyone = pl.DataFrame({"row": np.arange(len(batch), dtype=np.int32)})
-        stats = everyone.join(
-            self.history.profile("user_stats", batch), on="row", how="left", maintain_order="left"
-        )
-        users = stats.select(**_USER).cast(pl.Float32).fill_null(0)
-        rows, movies = to_array(pairs["row"], np.int32), to_array(pairs["movie"], np.int32)
-        return collect(
-            pairs.lazy().with_columns(
-                *(by("row", column) for column in users),
-                *(by("movie", column) for column in self._movies),
-                pl.Series("taste_cosine", self.retrievers.recent_genre.cosines(batch, rows, movies)),
-            )
-        )
-
-
-class ClassicFeatures:
     table = "features"
     about = """One row per eval user and candidate: what S5 to S7 saw, mostly from user_stats and movie_stats.
           taste_cosine: the S4 score
           in_genre, in_item_cf, in_recent_genre: 1 if that retriever offered the movie
-          genre_rank, item_cf_rank, recent_genre_rank: from 0; the pool size if absent
+          genre_rank, item_cf_rank, recent_genre_rank: from 0; if absent, the pool size for S6 and S7
           retrievers: how many of the three offered it
           base_probability: the base model's output, which is the S5 score"""
 
-    def __init__(self, base: BaseFeatures, base_model: str) -> None:
-        self.pool, self._base, self._model = base.pool, base, base_model
-        self.uses = ["pool_size"]
-        self.needs = [*base.pool.needs, base_model]
-        self._forest = Forest.load(base.history.store.folder(base_model))
-        self.voices: Mapping[Strategy, list[str]] = {
-            base.retrievers.popularity: list(_MOVIE),
-            base.retrievers.item_cf: ["in_item_cf", "item_cf_rank"],
-            base.retrievers.genre: ["in_genre", "genre_rank"],
-            base.retrievers.recent_genre: ["in_recent_genre", "recent_genre_rank", "taste_cosine"],
+    def fit(self, train: Dataset, retrieval: Retrieval, validation: Validation) -> Describer:
+        return _BaseDescriber(self, train, retrieval)
+
+
+@dataclass(frozen=True)
+class StackedFeatures(Features):
+    """The base features, each retriever's say, and the output of a ranker that has seen only the former."""
+
+    base_ranker: Ranker
+    base: Features = BaseFeatures()
+
+    table, about = BaseFeatures.table, BaseFeatures.about
+
+    def fit(self, train: Dataset, retrieval: Retrieval, validation: Validation) -> Describer:
+        forest = self.base_ranker.trained(retrieval, self.base, validation)
+        return _StackedDescriber(self.base.fitted(train, retrieval, validation), forest)
+
+
+class _BaseDescriber(Describer):
+    def __init__(self, features: BaseFeatures, train: Dataset, retrieval: Retrieval) -> None:
+        self.pool, self.names = train.fitted(retrieval), [*_USER, *_MOVIE, "taste_cosine"]
+        self._taste, self._users = train.fitted(features.taste), train.profile("user_stats")
+        self._movies = train.catalogue.movies.select(**_MOVIE).cast(pl.Float32)
+        self.groups = {popular(train.catalogue): list(_MOVIE), self._taste: ["taste_cosine"]}
+
+    def added_to(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
+        everyone = pl.DataFrame({"row": np.arange(len(batch), dtype=np.int32)})
+        stats = everyone.join(self._users.of(batch), on="row", how="left", maintain_order="left")
+        users = stats.select(**_USER).cast(pl.Float32).fill_null(0)
+        rows, movies = to_array(candidates["row"], np.int32), to_array(candidates["movie"], np.int32)
+        return collect(
+            candidates.lazy().with_columns(
+                *(by("row", column) for column in users),
+                *(by("movie", column) for column in self._movies),
+                pl.Series("taste_cosine", self._taste.cosines(batch, rows, movies)),
+            )
+        )
+
+
+class _StackedDescriber(Describer):
+    def __init__(self, base: Describer, forest: Forest) -> None:
+        self.pool, self._base, self._forest = base.pool, base, forest
+        says = {model: [f"in_{name}", f"{name}_rank"] for name, (model, _) in base.pool.retrievers.items()}
+        self.names = [
+            *base.names,
+            *(name for pair in says.values() for name in pair),
+            "retrievers",
+            "base_probability",
+        ]
+        self.groups = {
+            model: [*base.groups.get(model, []), *says.get(model, [])] for model in [*base.groups, *says]
         }
 
     def of(self, batch: Histories) -> pl.DataFrame:
-        def compute() -> pl.DataFrame:
-            rows = self._base.added_to(batch, self.pool.candidates(batch))
-            return self._completed(rows, batch.once(self._model, lambda: self._margins(rows)))
-
-        return batch.once(self, compute)
+        """The base ranker may be on the leaderboard too, so its work on the whole pool is shared."""
+        return batch.once(
+            self, lambda: self._completed(self._base.of(batch), self._base.margins(batch, self._forest))
+        )
 
     def added_to(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
-        """The same for just some of the pool."""
         rows = self._base.added_to(batch, candidates)
-        return self._completed(rows, self._margins(rows))
-
-    def _margins(self, rows: pl.DataFrame) -> Floats:
-        return self._forest.margins(rows, self._base.history.threads)
+        return self._completed(rows, self._forest.margins(rows, batch.catalogue.threads))
 
     def _completed(self, rows: pl.DataFrame, base_margins: Floats) -> pl.DataFrame:
-        absent = self._base.history.settings.pool_size
+        sizes = {name: size for name, (_, size) in self.pool.retrievers.items()}
         return collect(
             rows.lazy()
             .with_columns(
-                *(
-                    pl.col(f"{name}_rank").is_not_null().cast(pl.Int8).alias(f"in_{name}")
-                    for name in _RETRIEVERS
-                ),
-                *(pl.col(f"{name}_rank").fill_null(absent) for name in _RETRIEVERS),
+                *(pl.col(f"{name}_rank").is_not_null().cast(pl.Int8).alias(f"in_{name}") for name in sizes),
+                *(pl.col(f"{name}_rank").fill_null(size) for name, size in sizes.items()),
                 pl.Series("base_probability", sigmoid(base_margins), pl.Float32),
             )
-            .select(pl.exclude(META_FEATURES), *META_FEATURES)
+            .select(pl.exclude(self.names), *self.names)
         )

@@ -1,19 +1,31 @@
-"""The flagship's pool, and what its ranker knows about each candidate."""
+"""What the flagship's ranker knows about each candidate."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from reelrank.rank.pool import Pool, by
-from reelrank.rank.retrievers import Retrievers
-from reelrank.retrieve.arrays import Floats, Ints, collect, to_array
-from reelrank.retrieve.histories import Histories
-from reelrank.retrieve.recency import recent_shares
-from reelrank.retrieve.strategy import Strategy
-from reelrank.retrieve.trending import DAY, MONTH_DAYS
+from reelrank.data.arrays import Floats, Ints, collect, to_array
+from reelrank.data.catalogue import STARS
+from reelrank.data.dataset import Dataset
+from reelrank.data.histories import Histories
+from reelrank.data.validation import Validation
+from reelrank.models.ease import Ease
+from reelrank.models.genre_sets import GenreSets
+from reelrank.models.network.strategies import LongTerm, Sequence
+from reelrank.models.rating_predictor import RatingPredictor
+from reelrank.models.recency import LAST, RECENT, recent_shares
+from reelrank.models.transitions import Transitions
+from reelrank.models.trending import DAY, MONTH_DAYS, WEEK_DAYS, Trending
+from reelrank.rank.pool import Retrieval, by
+from reelrank.rank.two_stage import Describer, Features
+from reelrank.values import setting
 
-_POOL_SIZES = {"sequence": 70, "long_term": 60, "ease": 30, "trending": 15}
+_LIKE_EDGE = 0.875  # of the threshold: midway between a like and the whole star below it
+_LIKE_STEEPNESS = 2  # makes a logistic curve about as steep as the normal one of the user's spread
+_QUIET_WEEK = 50  # imaginary likes, so that one like in an empty week is no trend
+_CHANCE_TRANSITIONS = 1e-4  # A ratio of smaller counts is noise.
 _c = pl.col
 
 
@@ -22,9 +34,11 @@ def _user_top(column: str) -> pl.Expr:
     return _c(column).cast(pl.Float64).top_k(10).mean().over("row")
 
 
-_like_chance = -((_c("like_edge") - _c("predicted_rating")) * 2 / _c("rating_spread")).exp().log1p()
+_like_chance = (
+    -((_c("like_edge") - _c("predicted_rating")) * _LIKE_STEEPNESS / _c("rating_spread")).exp().log1p()
+)
 
-# Features by signal. The columns they read are made in FlagshipFeatures._measures.
+# Features by signal. The columns they read are made in _FlagshipDescriber.
 SIGNALS: Mapping[str, Mapping[str, pl.Expr]] = {
     "network": {
         "sequence": _c("sequence"),
@@ -41,11 +55,12 @@ SIGNALS: Mapping[str, Mapping[str, pl.Expr]] = {
     "transitions": {
         "follows_last": _c("follows_last") / (_c("follows_last").max().over("row") + 1e-9),
         "follows_log": _c("follows_log") - _c("follows_log").cast(pl.Float64).mean().over("row"),
-        "direction": (_c("follows_recent") + 1e-4) / (_c("precedes_recent") + 1e-4),
+        "direction": (_c("follows_recent") + _CHANCE_TRANSITIONS)
+        / (_c("precedes_recent") + _CHANCE_TRANSITIONS),
         **{name: _c(name) for name in ("follows_recent", "direction_log")},
     },
     "trending": {
-        "week_share": _c("week_likes") / (_c("all_week_likes") + 50),
+        "week_share": _c("week_likes") / (_c("all_week_likes") + _QUIET_WEEK),
         "month_lift": (_c("month_likes") + 1) / (_c("all_month_likes") * _c("like_share") + 1),
         "days_known": (_c("today") - _c("first_day")).clip(0),
         "years_old": 1970 + _c("today") / 365.25 - _c("year"),
@@ -61,47 +76,50 @@ SIGNALS: Mapping[str, Mapping[str, pl.Expr]] = {
 }
 
 
-class FlagshipFeatures:
+@dataclass(frozen=True)
+class FlagshipFeatures(Features):
+    left_out: str | None = setting(None, kind=str, choices=tuple(SIGNALS), shared="left_out")
+    sequence: Sequence = Sequence()
+    long_term: LongTerm = LongTerm()
+    ease: Ease = Ease()
+    trending: Trending = Trending()
+    predictor: RatingPredictor = RatingPredictor()
+    transitions: Transitions = Transitions()
+
     table = "flagship_features"
     about = "One row per eval user and candidate: what the flagship's ranker saw. docs/method.md describes the signals."
 
-    def __init__(self, retrievers: Retrievers) -> None:
-        self._retrievers, self._history = retrievers, retrievers.history
-        left_out = None if self._history.scope.is_for_serving else self._history.settings.left_out
-        sizes = {
-            name: size for name, size in _POOL_SIZES.items() if not left_out or name not in _members(left_out)
-        }
-        self.pool = Pool(
-            "flagship", "flagship_candidates", {n: (getattr(retrievers, n), s) for n, s in sizes.items()}
-        )
-        self.needs = [*self.pool.needs, retrievers.opinion.stored, retrievers.transitions.stored]
-        self.uses = ["left_out"]
-        self._features = {
-            name: e for signal, group in SIGNALS.items() if signal != left_out for name, e in group.items()
-        }
+    def fit(self, train: Dataset, retrieval: Retrieval, validation: Validation) -> Describer:
+        return _FlagshipDescriber(self, train, retrieval)
+
+
+class _FlagshipDescriber(Describer):
+    def __init__(self, of: FlagshipFeatures, train: Dataset, retrieval: Retrieval) -> None:
+        self.pool, self._genres = train.fitted(retrieval), GenreSets.of(train)
+        self._sequence, self._long_term = train.fitted(of.sequence), train.fitted(of.long_term)
+        self._ease, self._trending = train.fitted(of.ease), train.fitted(of.trending)
+        self._predictor, self._transitions = train.fitted(of.predictor), train.fitted(of.transitions)
+        signals = {signal: group for signal, group in SIGNALS.items() if signal != of.left_out}
+        self._features = {name: value for group in signals.values() for name, value in group.items()}
         self.names = list(self._features)
-        self._movies = retrievers.core.traits.hstack(
-            self._history.movies.select(
+        self._movies = train.catalogue.traits.hstack(
+            train.catalogue.movies.select(
                 like_share=_c("like_count") / _c("like_count").sum().clip(1),
-                first_day=_c("first_rated_at").dt.epoch("s") // DAY,
+                first_day=_c("first_rated_at").dt.epoch("s").fill_null(train.catalogue.end_second) // DAY,
             )
         )
-        voices = {
-            retrievers.long_term: ["network", "transitions", "opinion"],
-            retrievers.ease: ["ease"],
-            retrievers.trending: ["trending"],
+        speakers = {
+            self._long_term: ["network", "transitions", "opinion"],
+            self._ease: ["ease"],
+            self._trending: ["trending"],
         }
-        self.voices: Mapping[Strategy, list[str]] = {
-            voice: names
-            for voice, signals in voices.items()
-            if (names := [name for signal in signals for name in SIGNALS[signal] if signal != left_out])
+        self.groups = {
+            model: names
+            for model, spoken_for in speakers.items()
+            if (names := [name for signal in spoken_for for name in signals.get(signal, ())])
         }
 
-    def of(self, batch: Histories) -> pl.DataFrame:
-        return batch.once(self, lambda: self._compute(batch))
-
-    def _compute(self, batch: Histories) -> pl.DataFrame:
-        candidates = self.pool.candidates(batch)
+    def added_to(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
         rows, movies = to_array(candidates["row"], np.int32), to_array(candidates["movie"], np.int32)
         return collect(
             candidates.lazy()
@@ -109,7 +127,7 @@ class FlagshipFeatures:
                 *(pl.Series(name, values) for name, values in self._measures(batch, rows, movies).items()),
                 *(by("row", pl.Series(name, values)) for name, values in self._habits(batch).items()),
                 *(by("movie", column) for column in self._movies),
-                like_edge=0.875 * 5 * self._history.like_threshold / self._history.scale_top,
+                like_edge=_LIKE_EDGE * STARS * batch.catalogue.like_threshold / batch.catalogue.scale_top,
             )
             .select(
                 "row", "movie", **{name: value.cast(pl.Float32) for name, value in self._features.items()}
@@ -118,38 +136,33 @@ class FlagshipFeatures:
 
     def _measures(self, batch: Histories, rows: Ints, movies: Ints) -> dict[str, Floats]:
         """By candidate."""
-        of, slots = self._retrievers, self._retrievers.core.slots[movies]
+        slots = self._ease.head.slots[movies]
         evenly = 1 / batch.sizes[batch.rows]
         return {
-            "sequence": of.sequence.log_chances(batch, rows, movies),
-            "long_term": of.long_term.log_chances(batch, rows, movies),
-            "ease": np.where(slots >= 0, of.ease.scores(batch)[rows, slots], 0),
-            **of.opinion.signals(batch, rows, movies),
-            **of.transitions.signals(batch, rows, movies),
-            "week_likes": of.trending.likes(batch, rows, movies, 7),
-            "month_likes": of.trending.likes(batch, rows, movies, MONTH_DAYS),
-            "recent_genres": of.genre_sets.matches(batch, recent_shares(batch, 3.0), rows, movies),
-            "usual_genres": of.genre_sets.matches(batch, evenly, rows, movies),
+            "sequence": self._sequence.log_chances(batch, rows, movies),
+            "long_term": self._long_term.log_chances(batch, rows, movies),
+            "ease": np.where(slots >= 0, self._ease.scores(batch)[rows, slots], 0),
+            **self._predictor.signals(batch, rows, movies),
+            **self._transitions.signals(batch, rows, movies),
+            "week_likes": self._trending.likes(batch, rows, movies, WEEK_DAYS),
+            "month_likes": self._trending.likes(batch, rows, movies, MONTH_DAYS),
+            "recent_genres": self._genres.matches(batch, recent_shares(batch, RECENT), rows, movies),
+            "usual_genres": self._genres.matches(batch, evenly, rows, movies),
         }
 
     def _habits(self, batch: Histories) -> dict[str, Floats | Ints]:
         """By user."""
-        trending, sizes = self._retrievers.trending, batch.sizes
-        popularity, mean, year = (trait.to_numpy()[batch.movies] for trait in self._retrievers.core.traits)
+        trending, sizes = self._trending, batch.sizes
+        popularity, mean, year = (trait.to_numpy()[batch.movies] for trait in batch.catalogue.traits)
         return {
             "today": trending.today(batch),
-            "all_week_likes": trending.all_likes(batch, 7),
+            "all_week_likes": trending.all_likes(batch, WEEK_DAYS),
             "all_month_likes": trending.all_likes(batch, MONTH_DAYS),
             "usual_popularity": batch.sum_by_user(popularity) / np.maximum(sizes, 1),
             "usual_mean": batch.sum_by_user(mean) / np.maximum(sizes, 1),
-            "last_mean": batch.sum_by_user(mean * recent_shares(batch, 0.7)),
-            "recent_year": batch.sum_by_user(year * recent_shares(batch, 3.0)),
+            "last_mean": batch.sum_by_user(mean * recent_shares(batch, LAST)),
+            "recent_year": batch.sum_by_user(year * recent_shares(batch, RECENT)),
             "history_size": sizes,
-            "recent_like_rate": batch.sum_by_user(batch.liked * recent_shares(batch, 3.0)),
+            "recent_like_rate": batch.sum_by_user(batch.liked * recent_shares(batch, RECENT)),
             "history_days": batch.spans / DAY,
         }
-
-
-def _members(signal: str) -> tuple[str, ...]:
-    """The retrievers that leave the pool with a signal."""
-    return ("sequence", "long_term") if signal == "network" else (signal,)

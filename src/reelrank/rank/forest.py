@@ -6,16 +6,14 @@ moves dozens of rows. Inputs must not hold NaN.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from reelrank.retrieve.arrays import Floats, Ints
+from reelrank.data.arrays import Arrays, Floats, Ints
 from reelrank.threads import in_threads, kernel
 
-FILE_NAME = "forest.npz"
 _BYTE = 256
 _BLOCK = 1024
 
@@ -28,7 +26,7 @@ class Tree:
     leaves: dict[int, float]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Forest:
     features: np.ndarray[tuple[int], np.dtype[np.str_]]
     gains: Floats  # by feature: the total gain of the splits on it
@@ -67,12 +65,8 @@ class Forest:
         )
 
     @classmethod
-    def load(cls, folder: Path) -> "Forest":
-        with np.load(folder / FILE_NAME) as stored:
-            return cls(**stored)
-
-    def save(self, folder: Path) -> None:
-        np.savez(folder / FILE_NAME, **{field.name: getattr(self, field.name) for field in fields(self)})
+    def of_arrays(cls, arrays: Arrays) -> "Forest":
+        return cls(**{name: np.array(array) for name, array in arrays.items()})
 
     def margins(self, rows: pl.DataFrame, threads: int) -> Floats:
         """The sum of the trees for each row, before any sigmoid."""

@@ -1,20 +1,48 @@
 """The union of several retrievers' lists: the candidates that a ranker orders."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import polars as pl
 
-from reelrank.retrieve.arrays import collect
-from reelrank.retrieve.histories import Histories
-from reelrank.retrieve.strategy import Strategy
+from reelrank.data.arrays import collect
+from reelrank.data.dataset import Dataset
+from reelrank.data.histories import Histories
+from reelrank.models.fitted import Fitted
+from reelrank.models.strategy import Strategy
+from reelrank.values import Value, setting
+
+MOST_CANDIDATES = 2000
+
+
+@dataclass(frozen=True)
+class Offer(Value):
+    """A retriever, and how many movies it gives the pool."""
+
+    name: str
+    retriever: Strategy
+    size: int = setting(200, 1, MOST_CANDIDATES)
+
+
+@dataclass(frozen=True)
+class Retrieval(Value):
+    name: str
+    offers: tuple[Offer, ...]
+
+    def fit(self, train: Dataset) -> "Pool":
+        return Pool(
+            self.name, {offer.name: (train.fitted(offer.retriever), offer.size) for offer in self.offers}
+        )
 
 
 class Pool:
-    """`retrievers` gives each by name, with how many movies it contributes."""
+    def __init__(self, name: str, retrievers: Mapping[str, tuple[Fitted, int]]) -> None:
+        self.name, self.retrievers = name, retrievers
 
-    def __init__(self, name: str, table: str, retrievers: Mapping[str, tuple[Strategy, int]]) -> None:
-        self.name, self.table, self.retrievers = name, table, retrievers
-        self.needs = [need for retriever, _ in retrievers.values() for need in retriever.needs]
+    def bytes_per_user(self, movie_count: int) -> int:
+        return max(
+            retriever.bytes_per_user(movie_count, size) for retriever, size in self.retrievers.values()
+        )
 
     def candidates(self, batch: Histories) -> pl.DataFrame:
         """Sorted by row and movie, with each retriever's rank (from 0; null if absent) and their number."""

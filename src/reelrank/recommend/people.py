@@ -7,39 +7,38 @@ from pathlib import Path
 
 import polars as pl
 
+from reelrank.data.dataset import Dataset
+from reelrank.data.histories import Histories
 from reelrank.errors import ReelrankError
 from reelrank.progress import log
 from reelrank.recommend.imports import read_ratings
 from reelrank.recommend.title_keys import title_keys
 from reelrank.recommend.titles import Titles
-from reelrank.retrieve.histories import Histories
-from reelrank.retrieve.history import History
+from reelrank.versions import version
+from reelrank.workspace.cache import Stored
 
 
 class People:
-    def __init__(self, history: History) -> None:
-        self._history, self._store = history, history.store
+    def __init__(self, ratings: Dataset, links: Stored) -> None:
+        self._ratings, self._catalogue, self._links = ratings, ratings.catalogue, links
+        self._id_type = ratings.tables.scan("train").collect_schema()["user_id"]
 
     def known(self, user_id: int | str) -> Histories:
-        starts = self._history.range_starts
-        typed = pl.Series([str(user_id).strip()]).cast(starts.dtype, strict=False)
-        if typed[0] is not None:
-            part = self._history.part(starts.search_sorted(typed, "right")[0])
-            ratings = part.filter(pl.col("user_id") == pl.lit(typed[0], starts.dtype)).collect()
-            if len(ratings):
-                return self._one(ratings)
+        typed = pl.Series([str(user_id).strip()]).cast(self._id_type, strict=False)[0]
+        if typed is not None and len((person := self._ratings.users([typed])).movies):
+            return person
         raise ReelrankError(f"No user has the id {user_id}. The table `ratings` holds them all.")
 
     def who_likes(self, titles: Sequence[str]) -> Histories:
-        ids = self._history.movies["movie_id"]
+        ids = self._catalogue.movies["movie_id"]
         liked = pl.Series("movie_id", [self._titles.find(str(title)) for title in titles], ids.dtype).unique()
-        rating, rated_at = pl.lit(self._history.scale_top), pl.lit(None, pl.Datetime("us"))
+        rating, rated_at = pl.lit(self._catalogue.scale_top), pl.lit(None, pl.Datetime("us"))
         return self._one(liked.to_frame().with_columns(rating=rating, rated_at=rated_at))
 
     def from_file(self, path: Path, date_order: str | None, rating_scale: float | None) -> Histories:
-        history = self._history
-        links, ids = history.scope.read("links"), history.movies["movie_id"]
-        imported = read_ratings(path, self._titles, links, ids, history.scale_top, date_order, rating_scale)
+        catalogue = self._catalogue
+        links, ids = self._links.read(), catalogue.movies["movie_id"]
+        imported = read_ratings(path, self._titles, links, ids, catalogue.scale_top, date_order, rating_scale)
         if len(imported.unmatched):
             lines = "".join(
                 f"\n  line {line}: {title}: {reason}" for line, title, reason in imported.unmatched.rows()
@@ -51,22 +50,18 @@ class People:
                 lines,
             )
         unwatched = ~ids.is_in(imported.unrated.implode()).to_numpy()
-        return replace(self._one(imported.ratings), allowed=history.rated & unwatched)
+        return replace(self._one(imported.ratings), allowed=catalogue.rated & unwatched)
 
     def _one(self, ratings: pl.DataFrame) -> Histories:
-        # Undated ratings count as one sitting: with the earliest dated one, or else at the end of the data.
-        times = pl.col("rated_at")
-        if ratings["rated_at"].has_nulls():
-            ratings = ratings.with_columns(
-                times.fill_null(times.min()).fill_null(pl.from_epoch(pl.lit(self._history.end_second)))
-            )
-        return self._history.histories(
-            pl.Series([0]), ratings.lazy().with_columns(user_id=pl.lit(0, pl.Int64))
-        )
+        """Undated ratings count as one sitting, with the earliest dated one. Undated data makes them all so."""
+        times = pl.when(self._ratings.is_dated).then(pl.col("rated_at").fill_null(pl.min("rated_at")))
+        rows = ratings.lazy().with_columns(user_id=pl.lit(0, pl.Int64), rated_at=times)
+        return Histories.of(self._catalogue, pl.Series([0]), rows)
 
     @cached_property
     def _titles(self) -> Titles:
-        if "title_keys" not in self._store:
-            with self._store.step("title_keys", self._history.needs) as step:
-                step.table("title_keys", title_keys.__doc__ or "").append(title_keys(self._history.movies))
-        return Titles(self._store.scan("title_keys").collect())
+        about, recipe = title_keys.__doc__ or "", version(title_keys.__module__)
+        keys = self._ratings.write_table(
+            "title_keys", about, recipe, map(title_keys, [self._catalogue.movies])
+        )
+        return Titles(keys.read())

@@ -7,54 +7,56 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from reelrank.errors import ReelrankError
-from reelrank.listings import Listing, find_listing
+from reelrank.data.arrays import Flags, to_array
+from reelrank.data.cut import uncut
+from reelrank.data.histories import Histories
+from reelrank.data.log import unfiltered_log
+from reelrank.errors import ReelrankError, UnsuitedError
+from reelrank.evaluate.entrants import Entrant, from_text, from_value, names_a_file
+from reelrank.evaluate.memory import require_memory
+from reelrank.evaluate.results import require_leaderboard
+from reelrank.models.fitted import Fitted
+from reelrank.models.from_model import Model
+from reelrank.models.strategy import Strategy
 from reelrank.progress import log, progress_bar
-from reelrank.rank.footprint import require_memory
-from reelrank.rank.strategies import Strategies
 from reelrank.recommend.filters import MovieFilter
 from reelrank.recommend.people import People
-from reelrank.retrieve.arrays import Flags, to_array
-from reelrank.retrieve.histories import Histories
-from reelrank.retrieve.history import History
-from reelrank.retrieve.strategy import Strategy
 from reelrank.sql_files import read_parquet
-from reelrank.workspace import runner
+from reelrank.workspace.manifest import Run
 from reelrank.workspace.saving import save_rows
-from reelrank.workspace.scope import Scope
-from reelrank.workspace.store import Store
+from reelrank.workspace.tables import Tables
+
+Choice = str | Strategy | Model
 
 
 class Recommender:
-    """Its rankers learn from an earlier cut of the ratings, to predict later likes."""
+    """It has a run's input files and settings, but no split, filter or ablation."""
 
-    def __init__(self, store: Store) -> None:
-        if "tags" not in store or "links" not in store:
-            raise ReelrankError(
-                f"{store.root} has no data to recommend from yet. Run `reelrank benchmark` first."
-            )
-        # What an earlier version built for serving may not suit this one. Benchmark results stay as they are.
-        store.drop(name for name in store.stale() if name.startswith("all_") or name == "title_keys")
-        self.store, self._history = store, History(Scope(store))
-        self._strategies = Strategies(self._history, inner_cut=True)
-        self.people = People(self._history)
+    def __init__(self, run: Run, tables: Tables) -> None:
+        require_leaderboard(run)
+        self._run, self._cache = run, tables.cache
+        self._log = unfiltered_log(tables)
+        self._ratings = uncut(self._log)
+        self._catalogue = self._ratings.catalogue
+        self._fitted: dict[object, tuple[Entrant, Fitted]] = {}
+        self.people = People(self._ratings, tables.stored("links"))
 
-    def recommend(self, person: Histories, strategy: str, n: int, wanted: MovieFilter) -> pl.DataFrame:
+    def recommend(self, person: Histories, strategy: Choice, n: int, wanted: MovieFilter) -> pl.DataFrame:
         person = replace(person, allowed=person.allowed & self._allowed(wanted))
-        chosen = self._strategy(strategy)
+        entrant, chosen = self._strategy(strategy)
         if not person.like_counts[0]:
-            like, top = self._history.like_threshold, self._history.scale_top
+            like, top = self._catalogue.like_threshold, self._catalogue.scale_top
             log.warning(
                 "None of these ratings is a like (%g of %g or more), so there is little to go on.", like, top
             )
         elif not chosen.serves(person)[0]:
-            log.info("%s has too little to go on, so a simpler strategy made this list.", strategy)
+            log.info("%s has too little to go on, so a simpler strategy made this list.", entrant.name)
         return self._rows(chosen, person, n).drop("user_id")
 
     def similar(self, title: str, n: int, wanted: MovieFilter) -> pl.DataFrame:
         """A movie's neighbours are S3's list for someone who likes only that movie."""
         person = replace(self.people.who_likes([title]), allowed=self._allowed(wanted))
-        strategy = self._strategy("item_cf")
+        strategy = self._strategy("item_cf")[1]
         is_neighbour = pl.col("rank") <= int(strategy.top(person, self._length(n)).own[0])
         reason = (
             pl.when(is_neighbour)
@@ -67,51 +69,67 @@ class Recommender:
             .with_columns(score=pl.when(is_neighbour).then("score").otherwise(0), reason=reason)
         )
 
-    def recommend_all(self, target: Path, form: str, strategy: str, n: int, wanted: MovieFilter) -> int:
+    def recommend_all(self, target: Path, form: str, strategy: Choice, n: int, wanted: MovieFilter) -> int:
         """Write every user's list, holding one block of users at a time. Returns the number of users."""
-        chosen, allowed = self._strategy(strategy), self._allowed(wanted)
-        users = pl.concat(part.select("user_id").unique().collect() for part in self._history.parts())[
+        chosen, allowed = self._strategy(strategy)[1], self._allowed(wanted)
+        users = pl.concat(part.select("user_id").unique().collect() for part in self._ratings.parts())[
             "user_id"
         ]
-        label = {"data": pl.lit("synthetic")} if self.store.manifest.synthetic else {}
+        user_bytes = chosen.bytes_per_user(len(allowed), self._length(n))
+        label = {"data": pl.lit("synthetic")} if self._run.synthetic else {}
         with tempfile.TemporaryDirectory(prefix=".reelrank-", dir=target.parent) as folder:
             with progress_bar("recommending", len(users), " users") as advance:
-                for number, batch in enumerate(self._history.batches(users, depth=self._length(n))):
+                for number, batch in enumerate(self._ratings.batches(users, user_bytes)):
                     rows = self._rows(chosen, replace(batch, allowed=allowed), n).with_columns(**label)
                     rows.write_parquet(Path(folder) / f"{number:09d}.parquet", compression="lz4")
                     advance(len(batch))
-            with runner.connect(self.store) as con:
+            with self._cache.connect() as con:
                 files = read_parquet(Path(folder), "*.parquet")
                 save_rows(con.sql(f"from {files}"), form, target)
         return len(users)
 
-    def _strategy(self, name: str) -> Strategy:
-        listing = find_listing(name)
-        if listing.needs_genres and self._history.movies["genres"].is_null().all():
-            raise ReelrankError(f"Cannot use {listing.name}: the data has no genres.")
-        self.store.before_next_step = lambda: self._prepare(listing)
-        try:
-            return self._strategies[listing.name]
-        finally:
-            self.store.before_next_step = None
+    def _strategy(self, choice: Choice) -> tuple[Entrant, Fitted]:
+        key = choice if isinstance(choice, str) else id(choice)
+        if key not in self._fitted:
+            settings = self._run.settings | {"left_out": None}
+            entrant = (
+                from_text(self._as_given(choice), settings) if isinstance(choice, str) else from_value(choice)
+            )
+            self._cache.before_next_step = lambda: self._prepare(entrant)
+            try:
+                if reason := entrant.strategy.unsuited(self._ratings):
+                    raise UnsuitedError(reason)
+                self._fitted[key] = entrant, self._ratings.fitted(entrant.strategy)
+            except UnsuitedError as error:
+                raise ReelrankError(f"Cannot use {entrant.name}: {error}. Try another --strategy.") from error
+            finally:
+                self._cache.before_next_step = None
+        return self._fitted[key]
 
-    def _prepare(self, listing: Listing) -> None:
-        require_memory(self.store, [listing])
-        log.info("Building %s on all ratings. Later calls reuse it.", listing.name)
+    def _as_given(self, name: str) -> str:
+        """A built-in strategy that the run entered with settings of its own also goes by its name there."""
+        variants = (
+            text for text in self._run.settings["strategies"] if "=" in text and not names_a_file(text)
+        )
+        return next((text for text in variants if from_text(text, {}).name == name), name)
+
+    def _prepare(self, entrant: Entrant) -> None:
+        require_memory(self._log, [entrant.strategy])
+        log.info("Building %s on all ratings. Later calls reuse it.", entrant.name)
 
     def _allowed(self, wanted: MovieFilter) -> Flags:
-        allowed: Flags = self._history.rated & to_array(wanted.passes(self._history.movies), np.bool_)
+        allowed: Flags = self._catalogue.rated & to_array(wanted.passes(self._catalogue.movies), np.bool_)
         if not allowed.any():
             raise ReelrankError("No rated movie passes these filters.")
         return allowed
 
     def _length(self, n: int) -> int:
-        return min(n, len(self._history.movies))
+        return min(n, len(self._catalogue.movies))
 
-    def _rows(self, strategy: Strategy, batch: Histories, n: int) -> pl.DataFrame:
+    def _rows(self, strategy: Fitted, batch: Histories, n: int) -> pl.DataFrame:
         entries = strategy.top(batch, self._length(n)).frame()
         rows, movies = to_array(entries["row"], np.int32), to_array(entries["movie"], np.int32)
         reasons = strategy.reasons(batch, self._length(n), rows, movies)
-        details = self._history.movies.select("title", "year", "genres")[movies]
-        entries = self._history.with_ids(batch, entries).hstack([*details, reasons])
+        details = self._catalogue.movies.select("title", "year", "genres")[movies]
+        entries = batch.with_ids(entries).hstack([*details, reasons])
         return entries.select("user_id", "rank", "movie_id", "title", "score", "year", "genres", "reason")

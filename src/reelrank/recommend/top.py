@@ -1,27 +1,25 @@
 """The movies with the best damped means. No model is involved."""
 
 import math
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
+from reelrank.data.inputs import Inputs, checksums, define_inputs, describe_inputs, reading_notices
+from reelrank.data.log import Log, ratings_log, unfiltered_log
 from reelrank.errors import ReelrankError
+from reelrank.evaluate.results import explored
 from reelrank.progress import log
 from reelrank.recommend.filters import MovieFilter
 from reelrank.settings import Settings
-from reelrank.sources.locate import locate
+from reelrank.sources.locate import Source, locate
 from reelrank.sources.reading import Reading
-from reelrank.sql_files import sql_files
-from reelrank.workspace import runner
-from reelrank.workspace.facts import describe_inputs
-from reelrank.workspace.runs import new_run
-from reelrank.workspace.scope import Scope
-from reelrank.workspace.staging import stage_ratings
+from reelrank.workspace.manifest import Run
+from reelrank.workspace.runs import now
 from reelrank.workspace.store import Store
+from reelrank.workspace.tables import Tables
 
 
 @dataclass(frozen=True)
@@ -30,43 +28,74 @@ class Top:
     damping: float
     data_name: str
     synthetic: bool
+    input_paths: list[str]
 
 
 def top_movies(
-    store: Store, data: str | Path | None, reading: Reading, damping: float | str, n: int, wanted: MovieFilter
-) -> Top:
+    store: Store, held: Run | None, tables_of: Callable[[Run], Tables], data: str | Path | None, reading: Reading,
+    damping: float | str, n: int, wanted: MovieFilter,
+) -> Top:  # fmt: skip
+    """Of DATA, or of what the run that is `held` read."""
     chosen = None if damping == "auto" else _number(damping)
-    with _holding(store, data, reading) as holder:
-        scope, file = Scope.of_split(holder), sql_files()["top_movies"]
-        chosen = _best_damping(scope) if chosen is None else chosen
-        with runner.connect(holder) as con:
-            runner.bind(con, holder, {name: [scope.table(name)] for name in file.reads})
-            runner.set_variables(con, file, {"damping": chosen})
-            movies = con.sql(file.text).pl()
-        best = movies.filter(wanted.passes(movies)).head(n).with_row_index("rank", 1)
-        return Top(best, chosen, holder.manifest.data_name, holder.manifest.synthetic)
+    source = locate(data) if data is not None or not held else None
+    inputs = describe_inputs(source, store.manifest.everything) if source else {}
+    if held and (not source or _holds(held, inputs, reading)):
+        run, tables = held, _of_run(held, tables_of(held))
+    else:
+        assert source
+        if store.manifest.runs:  # Other data than a benchmark's does not fill its workspace.
+            store.cache.go_aside()
+        run, tables = _read(store, source, inputs, reading)
+    chosen = _best_damping(tables) if chosen is None else chosen
+    movies = tables.run(tables.query("top_movies", damping=chosen))
+    if run is held:
+        store.extend(run)
+    elif not store.manifest.runs and store.try_lock() and not store.manifest.runs:
+        store.list_tables(run)
+        store.manifest.ranked = run
+        store.save(unwanted=held.keys if held else ())
+    best = movies.filter(wanted.passes(movies)).head(n).with_row_index("rank", 1)
+    return Top(
+        best,
+        chosen,
+        run.data_name,
+        run.synthetic,
+        [*run.input_paths, *(file["path"] for file in inputs.values())],
+    )
 
 
-@contextmanager
-def _holding(store: Store, data: str | Path | None, reading: Reading) -> Iterator[Store]:
-    """A workspace that holds this data. A benchmark of other data is never displaced to make one."""
-    if data is None and "movies" in store:
-        yield store
-        return
-    source, known = locate(data), store.manifest.inputs
-    if "movies" in store and reading in (store.settings.reading, Reading()):
-        inputs = describe_inputs(source.files, known)
-        if {r: f["sha256"] for r, f in inputs.items()} == {r: f["sha256"] for r, f in known.items()}:
-            yield store
-            return
-    with (
-        tempfile.TemporaryDirectory(prefix="reelrank-") as folder,
-        Store(folder, store.budget, True) as aside,
-    ):
-        holder = aside if "train" in store else store
-        with new_run(holder, source, Settings(**vars(reading))):
-            stage_ratings(holder, source)
-        yield holder
+def _holds(run: Run, inputs: Inputs, reading: Reading) -> bool:
+    is_read_alike = reading in (Settings.stored(run.settings).reading, Reading())
+    return (
+        "leaderboard" in run.tables and is_read_alike and checksums(inputs) == checksums(run.inputs, ["test"])
+    )
+
+
+def _read(store: Store, source: Source, inputs: Inputs, reading: Reading) -> tuple[Run, Tables]:
+    settings = Settings(reading=reading)
+    tables = define_inputs(Tables(store.cache, settings.variables), source, inputs, reading)
+    notices = reading_notices(tables, "ratings")
+    ratings = ratings_log(tables)
+    for notice in (*notices, *ratings.notices):
+        log.warning("%s", notice)
+    return Run("top", now(), source.name, source.synthetic, inputs, settings.as_dict()), _split_afresh(
+        ratings
+    )
+
+
+def _of_run(run: Run, tables: Tables) -> Tables:
+    if "leaderboard" in run.tables and not any(run.settings.get(name) for name in ("core", "likes_only")):
+        return explored(tables)
+    return _split_afresh(unfiltered_log(tables))
+
+
+def _split_afresh(ratings: Log) -> Tables:
+    """λ is chosen on the default split. Its rows are only summed, so neither side is stored."""
+    tables = ratings.tables.child().define(
+        log=ratings.tables["ratings"], rating_scale=ratings.tables["log_scale"]
+    )
+    split = Settings().split_of(ratings.is_dated).settled(replace(ratings, tables=tables))
+    return split.tables(tables).child("explore")
 
 
 def _number(damping: float | str) -> float:
@@ -78,8 +107,8 @@ def _number(damping: float | str) -> float:
     raise ReelrankError(f"Damping must be auto, or a number from 0 up, not {damping!r}.")
 
 
-def _best_damping(scope: Scope) -> float:
-    best, error, estimate = scope.read("damping_choice").row(0)
+def _best_damping(tables: Tables) -> float:
+    best, error, estimate = tables.read("damping_choice").row(0)
     if best is None:
         raise ReelrankError(
             "Too little data to choose λ: the split leaves no train rating. Give --damping a number."

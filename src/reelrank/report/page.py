@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from reelrank.files import check_output, output_file, written_aside
+from reelrank.files import check_not_input, check_output, output_file, written_aside
 from reelrank.report.run import Run
 from reelrank.report.sections import (
     catalogue,
@@ -25,7 +25,8 @@ from reelrank.report.sections import (
     users,
 )
 from reelrank.report.verdict import verdict
-from reelrank.workspace.store import Store
+from reelrank.workspace import manifest
+from reelrank.workspace.tables import Tables
 
 FILE_NAME = "report.html"
 _GENERATOR = '<meta name="generator" content="reelrank">'
@@ -45,14 +46,15 @@ _SECTIONS = (
 )
 
 
-def write_report(store: Store, output: Path | None) -> Path:
+def write_report(root: Path, described: manifest.Run, tables: Tables, output: Path | None) -> Path:
     """Write the page, building whichever of its tables the workspace lacks, and return its path."""
-    target = output or store.root / FILE_NAME
+    target = output or root / FILE_NAME
     # A moved or copied workspace has no receipt for its own page.
-    is_own_page = target.resolve() == store.root / FILE_NAME and _is_report(target)
+    is_own_page = target.resolve() == root / FILE_NAME and _is_report(target)
+    check_not_input(target, described.input_paths)
     if not is_own_page:
         check_output(target)  # before the slow part
-    page = _render(Run(store))
+    page = _render(Run(described, tables))
     with written_aside(target.resolve()) if is_own_page else output_file(target) as aside:
         aside.write_text(page, "utf-8")
     return target
@@ -77,8 +79,11 @@ def _render(run: Run) -> str:
     templates.filters["for_plotly"] = _for_plotly
     return templates.get_template("page.html").render(
         generator=_GENERATOR,
-        data_name=run.store.manifest.data_name,
-        synthetic=run.store.manifest.synthetic,
+        run_name=run.record.name,
+        finished_at=run.record.finished_at,
+        notices=run.record.notices,
+        data_name=run.record.data_name,
+        synthetic=run.record.synthetic,
         verdict=verdict(run),
         sections=[section for build in _SECTIONS if (section := build(run))],
         stops=slider.stops(run),

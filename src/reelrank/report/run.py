@@ -1,45 +1,35 @@
 """The run that the page describes: its tables, and the few facts that every section needs."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
-from reelrank.errors import ReelrankError
-from reelrank.sql_files import sql_files
-from reelrank.workspace import runner
-from reelrank.workspace.scope import Scope
-from reelrank.workspace.store import Store
+from reelrank.evaluate.results import explored, require_leaderboard
+from reelrank.evaluate.verdict import headline_cohort
+from reelrank.settings import Settings
+from reelrank.workspace import manifest
+from reelrank.workspace.tables import Tables
 
 Row = dict[str, Any]
 
 
 class Run:
-    def __init__(self, store: Store) -> None:
-        if "comparisons" not in store:
-            raise ReelrankError(
-                f"{store.root} has no leaderboard to report on. Run `reelrank benchmark` first."
-            )
-        self.store, self.settings, self._scope = store, store.settings, Scope.of_split(store)
-        self.read = self._scope.read
-        self.snapshot: Row = self.read("data_snapshot").row(0, named=True)
-        self._labels = dict(self.read("strategies").select("strategy", "label").rows())
-        [self.standings] = self.query("standings", {})
-        self.cohort: str = self.standings["cohort"][0]  # warm, unless nobody is
-        self.k = max(self.settings.k)
+    def __init__(self, record: manifest.Run, tables: Tables) -> None:
+        require_leaderboard(record)
+        self.record, self.settings = record, Settings.stored(record.settings)
+        self._labels = dict(tables.read("strategies").select("strategy", "label").rows())
+        self.standings = tables.run(tables.query("standings"))
+        self.cohort, self.k = headline_cohort(self.standings.to_dicts()), max(self.settings.k)
         self.headline = self.standings.filter(cohort=self.cohort, k=self.k)
         self.winner: Row = self.headline.row(0, named=True)
 
-    def query(self, name: str, *variables: Mapping[str, Any], limit: int = 10**9) -> list[pl.DataFrame]:
-        """Run a file of sql/ that is not stored, once for each set of variables."""
-        file, results = sql_files()[name], []
-        bindings = {read: [self._scope.table(read)] for read in file.reads}
-        with runner.connect(self.store) as con:
-            runner.bind(con, self.store, bindings)
-            for values in variables:
-                runner.set_variables(con, file, values)
-                results.append(con.sql(file.text).limit(limit).pl())
-        return results
+        tables = tables.child(cohort=self.cohort)
+        if self.settings.folds > 1:  # Example lists come from the first fold, so their users must too.
+            tables.define(user_metrics=tables["fold1_user_metrics"])
+        self.tables = explored(tables)
+        self.read = self.tables.read
+        self.snapshot: Row = self.read("data_snapshot").row(0, named=True)
+        self.is_dated = self.snapshot["first_day"] is not None
 
     def name(self, strategy: str) -> str:
         return f"{self._labels.get(strategy) or ''} {strategy}".strip()

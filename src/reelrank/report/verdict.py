@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from reelrank.evaluate.verdict import likes_in_words, why_no_winner
 from reelrank.report.run import Run
 from reelrank.report.words import count, interval
 
@@ -34,39 +35,34 @@ def verdict(run: Run) -> Verdict:
             f" It leads {rival} by {second['gap']:.4f}{relative}; on the same users, the 95% interval "
             f"of that lead is {interval(second['gap_low'], second['gap_high'])}."
         )
-        if second["ndcg"] == winner["ndcg"]:
-            headline, lead = f"{name} ties with {rival}", f" So does {rival}."
         detail += lead
         clear = sum(not row["within_noise"] for row in others)
         tiles += [
             (f"+{second['gap']:.4f}", "over the runner-up"),
             (f"{clear} of {len(others)}", "rivals beaten beyond noise"),
         ]
-    return Verdict(headline, detail, tiles, _protocol(run), _caveat(run))
-
-
-def _protocol(run: Run) -> str:
-    data, settings = run.snapshot, run.settings
-    cut = f"at the {settings.train_share:g} quantile of"
-    how = f"each user's ratings are cut {cut} their own timestamps"
-    if settings.split == "global-time":
-        how = "everyone is cut " + (
-            f"at {settings.cutoff} UTC" if settings.cutoff else f"{cut} all timestamps"
+    if reason := why_no_winner([winner, *others]):
+        headline, detail, tiles = (
+            f"No winner: {reason}",
+            f"The highest {metric} on {users} is {winner['ndcg']:.4f}.",
+            tiles[:2],
         )
+    split = run.settings.split_of(run.is_dated)
+    return Verdict(headline, detail, tiles, _protocol(run, split.how), split.caveat)
+
+
+def _protocol(run: Run, how: str) -> str:
+    data, settings = run.snapshot, run.settings
+    filters = [*["only likes"] * settings.likes_only, *[f"the {settings.core}-core"] * bool(settings.core)]
+    pooled = (
+        f" The leaderboard pools {settings.folds} folds, and counts each user once, by their mean; "
+        "these counts and the other charts describe the first fold."
+    )
     return (
         f"{count(data['ratings'], 'rating')} of {count(data['rated_movies'], 'movie')} by "
-        f"{count(data['users'], 'user')}. Under the {settings.split} split, {how}: "
+        f"{count(data['users'], 'user')}{', keeping ' * bool(filters)}{' and '.join(filters)}. "
+        f"Under the {settings.split} split, {how}: "
         f"{data['train_ratings']:,} go to train and {data['test_ratings']:,} to test. "
-        f"A like is a rating of {data['like_threshold']:g} or more, and a warm user has at least "
-        f"{count(settings.warm_likes, 'train like')}."
-    )
-
-
-def _caveat(run: Run) -> str:
-    if run.settings.split != "user-time":
-        return ""
-    return (
-        "Nothing a scored user did from their cutoff on is seen, "
-        "but other users' later train ratings do reach "
-        "the models. For a test with no view of the future, run with --split global-time."
+        f"{likes_in_words(data['like_threshold']).capitalize()}, and a warm user has at least "
+        f"{count(settings.warm_likes, 'train like')}.{pooled * (settings.folds > 1)}"
     )

@@ -23,12 +23,9 @@ class Budget:
 
     @classmethod
     def parse(cls, memory: str, threads: int | None) -> "Budget":
-        size = re.fullmatch(r"(\d+(?:\.\d+)?) *([mgt]i?)b?", str(memory).strip().lower())
-        if not size:
-            raise ReelrankError(f"Memory must be a size such as 800MB or 2GB, not {memory!r}.")
         if threads is not None and threads < 1:
             raise ReelrankError(f"Threads must be at least 1, not {threads}.")
-        return cls(int(float(size[1]) * _UNITS[size[2]]), threads or _cores())
+        return cls(parse_size(memory, "Memory"), threads or _cores())
 
     def bind_libraries(self) -> None:
         """Size the pools that libraries create on import. It has no effect on those already loaded."""
@@ -62,6 +59,13 @@ class Budget:
     def block_users(self, bytes_per_user: int) -> int:
         """How many users to handle at once. Blocks beyond a thousand are no faster."""
         return max(1, min(1000, self.spare // 4 // bytes_per_user))
+
+
+def parse_size(text: str, what: str) -> int:
+    size = re.fullmatch(r"(\d+(?:\.\d+)?) *([mgt]i?)b?", str(text).strip().lower())
+    if not size:
+        raise ReelrankError(f"{what} must be a size such as 800MB or 2GB, not {text!r}.")
+    return int(float(size[1]) * _UNITS[size[2]])
 
 
 def _cores() -> int:

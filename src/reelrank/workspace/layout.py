@@ -4,12 +4,14 @@ from pathlib import Path
 
 from reelrank.errors import ReelrankError
 from reelrank.sql_files import read_parquet
-from reelrank.workspace import manifest
 
+MANIFEST = "reelrank.json"
 VIEWS = "reelrank.duckdb"
 LOCK = ".reelrank.lock"
-PARTS = "part-[0-9][0-9][0-9][0-9][0-9].parquet"
 SCRATCH = ".reelrank-scratch"
+TABLES, MODELS = "tables", "models"
+ENTRY = "entry.json"
+PARTS = "part-[0-9][0-9][0-9][0-9][0-9].parquet"
 _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -17,14 +19,13 @@ def part_name(number: int) -> str:
     return f"part-{number:05d}.parquet"
 
 
-def table_query(root: Path, name: str, part: int | None = None) -> str:
+def table_query(folder: Path, part: int | None = None) -> str:
     """A SELECT over a stored table, or over one of its parts."""
-    files = read_parquet(root / "tables" / name, PARTS if part is None else part_name(part))
-    return f"select * from {files}"
+    return f"select * from {read_parquet(folder, PARTS if part is None else part_name(part))}"
 
 
 def is_workspace(root: Path) -> bool:
-    return (root / manifest.FILE_NAME).is_file()
+    return (root / MANIFEST).is_file()
 
 
 def check_free(root: Path) -> None:

@@ -1,72 +1,92 @@
-"""reelrank.json: what a workspace holds, and what each thing in it was made from.
-
-A table or model exists exactly when it has an entry here. Entries are added after their files are in
-place and removed before their files go, so a run can be killed at any moment.
-"""
+"""reelrank.json: the runs that a workspace holds. A run enters it when it has finished, in one rename."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from reelrank.errors import ReelrankError
 from reelrank.files import written_aside
+from reelrank.workspace import layout
+from reelrank.workspace.entry import Entry
+from reelrank.workspace.migration import from_format_1
 
-FILE_NAME = "reelrank.json"
-FORMAT = 1
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One table of a run."""
+
+    key: str
+    about: str
+    is_kept: bool
 
 
 @dataclass
-class Entry:
-    """A table or a model."""
+class Run:
+    name: str
+    finished_at: str  # in UTC
+    data_name: str
+    synthetic: bool
+    inputs: dict[str, dict[str, Any]]  # by role: path, size and checksum
+    settings: dict[str, Any]
+    notices: list[str] = field(default_factory=list)  # what a reader of its results should know
+    outside: list[str] = field(default_factory=list)  # the strategies that `reelrank evaluate` brought in
+    tables: dict[str, Listed] = field(default_factory=dict)
+    unlisted: list[str] = field(default_factory=list)  # the keys of its models, and of tables without a name
 
-    kind: str  # "tables" or "models", which is also the folder that holds it
-    about: str
-    files: list[str]
-    needs: list[str]  # the entries it was made from
-    facts: dict[str, Any]  # the settings, checksums and code version it was made with
-    by_users: bool  # whether part i holds the users of range i
-    step: str
-    seconds: float
-    peak_bytes: int
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Run":
+        run = cls(**stored)
+        run.tables = {name: Listed(**table) for name, table in stored["tables"].items()}
+        return run
+
+    @property
+    def input_paths(self) -> list[str]:
+        return [file["path"] for file in self.inputs.values()]
+
+    @property
+    def keys(self) -> set[str]:
+        return {table.key for table in self.tables.values()} | set(self.unlisted)
 
 
 @dataclass
 class Manifest:
     reelrank_format: int = FORMAT
-    data_name: str = ""
-    synthetic: bool = False
-    inputs: dict[str, dict[str, Any]] = field(default_factory=dict)
-    settings: dict[str, Any] = field(default_factory=dict)
-    entries: dict[str, Entry] = field(default_factory=dict)
+    runs: list[Run] = field(default_factory=list)  # the latest last
+    ranked: Run | None = None  # what `top` last read, while there is no benchmark
+    older: dict[str, Entry] = field(default_factory=dict)  # the folders of format 1, which have no entry.json
     views_root: str | None = None  # the folder that reelrank.duckdb points at; None while it lags behind
 
     @classmethod
     def read(cls, root: Path) -> "Manifest":
-        path = root / FILE_NAME
+        path = root / layout.MANIFEST
         try:
             stored = json.loads(path.read_bytes())
             if stored["reelrank_format"] > FORMAT:
                 raise ReelrankError(f"{root} was written by a newer reelrank. Upgrade to open it.")
-            return cls(**stored | {"entries": {name: Entry(**e) for name, e in stored["entries"].items()}})
-        except (ValueError, KeyError, TypeError) as error:
+            if stored["reelrank_format"] == 1:
+                stored = from_format_1(stored, root)
+            return cls(
+                runs=[Run.of(run) for run in stored["runs"]],
+                ranked=stored["ranked"] and Run.of(stored["ranked"]),
+                older={key: Entry(**entry) for key, entry in stored["older"].items()},
+                views_root=stored["views_root"],
+            )
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ReelrankError(
                 f"{path} is damaged, or is not reelrank's. Use another --workspace."
             ) from error
 
-    def write(self, root: Path, scratch: Path) -> None:
-        with written_aside(root / FILE_NAME, scratch) as aside:
-            aside.write_text(json.dumps(asdict(self), indent=1), "utf-8")
+    def write(self, root: Path) -> None:
+        with written_aside(root / layout.MANIFEST, root / layout.SCRATCH) as aside:
+            aside.write_text(json.dumps(self, default=vars), "utf-8")
 
     @property
-    def tables(self) -> dict[str, Entry]:
-        return {name: entry for name, entry in self.entries.items() if entry.kind == "tables"}
+    def everything(self) -> list[Run]:
+        """Oldest first."""
+        return self.runs or ([self.ranked] if self.ranked else [])
 
-    def with_dependents(self, names: Iterable[str]) -> set[str]:
-        """Those of the names that exist, and everything made from them."""
-        found = set(names) & set(self.entries)
-        for name, entry in self.entries.items():  # An entry always comes after the ones it needs.
-            if found.intersection(entry.needs):
-                found.add(name)
-        return found
+    def named(self, name: str) -> Run | None:
+        return next((run for run in self.everything if run.name.lower() == name.lower()), None)

@@ -3,14 +3,17 @@
 import difflib
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import duckdb
 
 from reelrank.errors import ReelrankError
-from reelrank.workspace import layout, runner
+from reelrank.sql_files import identifier
+from reelrank.workspace.connection import connect
+from reelrank.workspace.manifest import Run
 from reelrank.workspace.store import Store
+from reelrank.workspace.tables import Tables
 from reelrank.workspace.views import create_view, split_description
 
 # None of these can write a file: the views, and any table a user makes, live in memory.
@@ -22,10 +25,15 @@ _LISTS_TABLES = re.compile(
 
 
 class Session:
-    def __init__(self, store: Store, con: duckdb.DuckDBPyConnection) -> None:
-        self._store, self._con = store, con
-        self._tables = store.manifest.tables
-        self._unbound = set(self._tables)
+    """Plain names mean one run's tables, and `RUN.name` any run's."""
+
+    def __init__(
+        self, con: duckdb.DuckDBPyConnection, run: Run, runs: list[Run], tables_of: Callable[[Run], Tables]
+    ) -> None:
+        self._con, self._run, self._tables_of = con, run, tables_of
+        self._tables = run.tables
+        self._schemas = {"main": run} | {other.name: other for other in runs}
+        self._bound: set[tuple[str, str]] = set()
 
     def run(self, sql: str) -> duckdb.DuckDBPyRelation | None:
         """Run the statements in turn, and return the rows of the last if it has any."""
@@ -68,7 +76,7 @@ class Session:
         return ReelrankError(f"There is no table {name!r}.{near} `reelrank tables` lists them.")
 
     def _stored(self, table: str) -> duckdb.DuckDBPyRelation:
-        return self._con.sql(layout.table_query(self._store.root, table))
+        return self._con.sql(self._tables_of(self._run)[table].select())
 
     def _check(self, sql: str) -> None:
         for statement in self._con.extract_statements(sql):
@@ -82,15 +90,19 @@ class Session:
 
     def _bind(self, sql: str) -> None:
         """Create views only for the tables that are mentioned: each costs a look at its files."""
-        words = set(re.findall(r"\w+", sql.lower()))
-        wanted = set(self._unbound) if _LISTS_TABLES.search(sql) else self._unbound & words
-        for name in wanted:
-            create_view(self._con, self._store.root, name, self._tables[name])
-        self._unbound -= wanted
+        words, wants_all = set(re.findall(r"\w+", sql.lower())), _LISTS_TABLES.search(sql)
+        for schema, run in self._schemas.items():
+            if schema == "main" or schema.lower() in sql.lower():
+                self._con.execute(f"create schema if not exists {identifier(schema)}")
+                tables = self._tables_of(run)
+                for name, table in run.tables.items():
+                    if (wants_all or name in words) and (schema, name) not in self._bound:
+                        create_view(self._con, schema, name, tables.stored(name).ensure()[0], table.about)
+                        self._bound.add((schema, name))
 
 
 @contextmanager
-def session(store: Store) -> Iterator[Session]:
-    with tempfile.TemporaryDirectory(prefix="reelrank-") as spill, runner.connect(store, spill) as con:
+def session(store: Store, run: Run, tables_of: Callable[[Run], Tables]) -> Iterator[Session]:
+    with tempfile.TemporaryDirectory(prefix="reelrank-") as spill, connect(store.cache.budget, spill) as con:
         con.execute("set lock_configuration = true")
-        yield Session(store, con)
+        yield Session(con, run, store.manifest.runs, tables_of)

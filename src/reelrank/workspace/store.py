@@ -1,32 +1,22 @@
-"""A workspace folder: reading its tables, and adding to it one step at a time."""
+"""A workspace folder: its runs, its cache, and the lock that admits one writer."""
 
 import shutil
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reelrank.errors import ReelrankError
-from reelrank.progress import log
-from reelrank.settings import Settings
-from reelrank.workspace import layout
-from reelrank.workspace.budget import MB, Budget, return_freed_memory
-from reelrank.workspace.facts import current_facts
-from reelrank.workspace.manifest import FILE_NAME, Entry, Manifest
-from reelrank.workspace.step import Step
+from reelrank.workspace import clearing, layout
+from reelrank.workspace.budget import Budget
+from reelrank.workspace.cache import Cache
+from reelrank.workspace.manifest import Listed, Manifest, Run
 from reelrank.workspace.views import write_views
 
 if TYPE_CHECKING:
     import filelock
-    import polars as pl
 
-_VIEWS_LAG_SECONDS = 3
-
-
-class WorkspaceBusyError(ReelrankError):
-    """Another process is writing to the workspace."""
+_LOCK_WAIT_SECONDS = 0.5  # long enough for another command to repoint the views
 
 
 class Store:
@@ -34,190 +24,142 @@ class Store:
 
     def __init__(self, root: str | Path, budget: Budget, create: bool = False) -> None:
         self.root = Path(root).expanduser().resolve()
-        self.scratch = self.root / layout.SCRATCH
-        self.budget = budget
-        self.attic: Path | None = None  # where dropped files go while a run may still be undone
-        self.before_next_step: Callable[[], None] | None = None  # a check that only building calls for
         self._lock: filelock.BaseFileLock | None = None
-        self._views_written = time.monotonic()
-        self._stamp = self._manifest_stamp()
-        if layout.is_workspace(self.root):
-            self.manifest = Manifest.read(self.root)
-        elif create:
+        self._listed = 0  # how many of the keys asked for `extend` has seen
+        self._cache_limit = clearing.cache_limit()
+        if not layout.is_workspace(self.root):
+            if not create:
+                raise ReelrankError(
+                    f"There is no workspace at {root}. Run `reelrank benchmark`, or give --workspace."
+                )
             layout.check_free(self.root)
-            self.manifest = Manifest()
-        else:
-            raise ReelrankError(
-                f"There is no workspace at {root}. Run `reelrank benchmark`, or give --workspace."
-            )
+        self._read()
+        self.cache = Cache(budget, self.root, self.try_lock, self.manifest.older)
 
     def __enter__(self) -> "Store":
         lagging = self.manifest.views_root != str(self.root) or not (self.root / layout.VIEWS).exists()
-        if lagging and layout.is_workspace(self.root):  # moved, copied or killed
-            with suppress(WorkspaceBusyError, OSError):  # Reading needs no views, and a writer renews them.
-                self.lock()
-                self._write_views()
+        if lagging and self.manifest.everything:  # moved, copied, killed, or of an earlier format
+            with suppress(OSError):  # Reading needs no views, and a writer renews them.
+                if self.try_lock():
+                    self.save()
             self._unlock()
         return self
 
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        try:
-            if self._lock and self.manifest.views_root is None:
-                with suppress(*([Exception] if failure else [])):  # Do not hide the first error.
-                    self._write_views()
-        finally:
-            self._unlock()
-
-    @cached_property
-    def settings(self) -> Settings:
-        return Settings(**self.manifest.settings)
+    def __exit__(self, *_: object) -> None:
+        self._unlock()
 
     @property
     def is_current(self) -> bool:
-        """Has nobody else changed the workspace since it was opened?"""
+        """Has nobody else changed the workspace since it was read?"""
         return self._stamp == self._manifest_stamp()
 
-    def __contains__(self, name: str) -> bool:
-        return name in self.manifest.entries
+    def run(self, name: str | None = None) -> Run:
+        """The run of that name, or else the latest."""
+        runs = self.manifest.everything
+        if not runs:
+            raise ReelrankError(f"{self.root} holds no finished benchmark. Run `reelrank benchmark` first.")
+        if found := runs[-1] if name is None else self.manifest.named(name):
+            return found
+        raise ReelrankError(
+            f"There is no run {name!r}. The workspace holds: {', '.join(run.name for run in runs)}."
+        )
 
-    def folder(self, name: str) -> Path:
-        return self.root / self.manifest.entries[name].kind / name
+    def list_tables(self, run: Run) -> bool:
+        """Enter in a run what this command has asked for. Returns whether any of that is new to it."""
+        here = {
+            key
+            for key, stored in self.cache.asked.items()
+            if stored.exists and self.root in stored.ensure()[0].parents
+        }
+        fresh = here - {table.key for table in run.tables.values()}
+        tables = run.tables | {
+            name: Listed(shown.table.key, shown.about, shown.is_kept)
+            for name, shown in self.cache.shown.items()
+            if shown.table.key in fresh
+        }
+        unlisted = sorted((here | set(run.unlisted)) - {table.key for table in tables.values()})
+        is_new = (tables, unlisted) != (run.tables, sorted(run.unlisted))
+        run.tables, run.unlisted = tables, unlisted
+        return is_new
 
-    def paths(self, name: str) -> list[Path]:
-        return [self.folder(name) / file for file in self.manifest.entries[name].files]
+    def extend(self, run: Run) -> None:
+        """Add to a finished run the tables that a report or a recommendation has made, if the workspace is free."""
+        is_more, self._listed = len(self.cache.asked) > self._listed, len(self.cache.asked)
+        if is_more and self.list_tables(run) and self.try_lock():
+            same = self.manifest.named(run.name)
+            if same and same.finished_at == run.finished_at:
+                self.list_tables(same)
+                self.save()
 
-    def scan(self, name: str, part: int | None = None) -> "pl.LazyFrame":
-        import polars as pl
-
-        paths = self.paths(name)
-        return pl.scan_parquet(paths if part is None else paths[part], glob=False, hive_partitioning=False)
-
-    def take_manifest(self, manifest: Manifest, without: Iterable[str] = ()) -> None:
-        self.manifest, self.settings = manifest, Settings(**manifest.settings)
-        self.drop(without)
+    def save(self, unwanted: Collection[str] = ()) -> None:
+        """Write the manifest and the views. Then delete the `unwanted` keys that no run uses, and any surplus."""
+        manifest, stored = self.manifest, clearing.entries(self.root, self.manifest)
+        doomed = (set(unwanted) & stored.keys()).difference(*(run.keys for run in manifest.everything))
+        rest = {key: entry for key, entry in stored.items() if key not in doomed}
+        doomed |= clearing.surplus(rest, manifest, self.cache.asked, self._cache_limit)
+        for run in manifest.everything:
+            run.tables = {name: table for name, table in run.tables.items() if table.key not in doomed}
+            run.unlisted = [key for key in run.unlisted if key not in doomed]
         manifest.views_root = None
-        self._save()
-
-    def stale(self) -> list[str]:
-        """The entries made with other settings, files or code than today's, or whose files are gone."""
-        facts = current_facts(self.manifest)
-        return [
-            name
-            for name, entry in self.manifest.entries.items()
-            if any(facts.get(fact) != value for fact, value in entry.facts.items())
-            or not all(path.exists() for path in self.paths(name))
-        ]
-
-    def drop(self, names: Iterable[str]) -> None:
-        """Remove entries, and everything made from them."""
-        doomed = self.manifest.with_dependents(names)
-        if not doomed:
-            return
-        self.lock()
-        paths = {name: self.paths(name) for name in doomed}
-        for name in doomed:
-            del self.manifest.entries[name]
-        self.manifest.views_root = None
-        self._save()
-        self._write_views()
-        for name, files in paths.items():
-            _discard(files, self.attic / name if self.attic else None)
-
-    @contextmanager
-    def step(self, label: str, needs: Iterable[str] = (), uses: Iterable[str] = ()) -> Iterator[Step]:
-        """Make tables and models from the entries `needs` and the facts `uses`: all of them or none."""
-        from reelrank.workspace.meter import Meter
-
-        if check := self.before_next_step:
-            self.before_next_step = None
-            check()
-        self.lock()
-        step = Step(self.scratch, needs, uses)
-        with Meter() as meter:
-            yield step
-            for output in step.outputs.values():
-                output.flush()
-        self.drop(step.outputs)
-        facts = current_facts(self.manifest)
-        for name, output in step.outputs.items():
-            self.manifest.entries[name] = Entry(
-                kind=output.kind,
-                about=output.about,
-                files=output.move_to(self.root / output.kind / name),
-                needs=sorted(output.needs),
-                facts={fact: facts.get(fact) for fact in sorted({"code", *output.uses})},
-                by_users=output.by_users,
-                step=label,
-                seconds=round(meter.seconds, 3),
-                peak_bytes=meter.peak_bytes,
-            )
-        self.manifest.views_root = None
-        self._save()
-        shutil.rmtree(step.folder)
-        if time.monotonic() - self._views_written > _VIEWS_LAG_SECONDS:
-            self._write_views()
-        return_freed_memory()
-        if meter.seconds >= 0.5:
-            log.info("  %-34s %6.1f s %6.0f MB", label, meter.seconds, meter.peak_bytes / MB)
-
-    def save_rows(self, name: str, about: str, rows: "pl.DataFrame", **made_from: Iterable[str]) -> None:
-        """Store a small table, unless it is there already with the same rows."""
-        if name not in self or not self.scan(name).collect().equals(rows):
-            with self.step(name, **made_from) as step:
-                step.table(name, about).append(rows)
+        self._write()
+        with suppress(
+            PermissionError
+        ):  # Windows does not replace an open file; the next command tries again.
+            write_views(self.root, manifest, self.cache)
+            manifest.views_root = str(self.root)
+        for key in doomed:
+            stored[key].delete(self.root / key)
+        manifest.older = {key: entry for key, entry in manifest.older.items() if key not in doomed}
+        self._write()
 
     def lock(self) -> None:
+        """For a command that adds or changes a run. The manifest may be read afresh."""
         if self._lock:
             return
         import filelock
 
         self.root.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.root / layout.LOCK, timeout=0.5)
+        lock = filelock.FileLock(self.root / layout.LOCK, timeout=_LOCK_WAIT_SECONDS)
         try:
             lock.acquire()
         except filelock.Timeout:
-            raise WorkspaceBusyError(
+            raise ReelrankError(
                 f"Another reelrank command is writing to {self.root}. Wait for it, or give another --workspace."
             ) from None
-        if not self.is_current:
+        try:
+            shutil.rmtree(self.root / layout.SCRATCH, ignore_errors=True)
+            (self.root / layout.SCRATCH).mkdir()
+            if not self.is_current:
+                self._read()
+            if not layout.is_workspace(self.root):
+                self._write()
+        except BaseException:
             lock.release()
-            raise WorkspaceBusyError(f"Another reelrank command has just changed {self.root}. Try again.")
+            raise
         self._lock = lock
-        shutil.rmtree(self.scratch, ignore_errors=True)
-        self.scratch.mkdir()
+
+    def try_lock(self) -> bool:
+        """False if the workspace is busy or read-only."""
+        with suppress(ReelrankError, OSError):
+            self.lock()
+        return self._lock is not None
 
     def _unlock(self) -> None:
         if self._lock:
-            shutil.rmtree(self.scratch, ignore_errors=True)
+            shutil.rmtree(self.root / layout.SCRATCH, ignore_errors=True)
             self._lock.release()
             self._lock = None
 
-    def _save(self) -> None:
-        self.manifest.write(self.root, self.scratch)
+    def _read(self) -> None:
+        self._stamp = self._manifest_stamp()
+        self.manifest = Manifest.read(self.root) if self._stamp else Manifest()
+
+    def _write(self) -> None:
+        self.manifest.write(self.root)
         self._stamp = self._manifest_stamp()
 
     def _manifest_stamp(self) -> tuple[int, int] | None:
         with suppress(FileNotFoundError, NotADirectoryError):
-            status = (self.root / FILE_NAME).stat()
+            status = (self.root / layout.MANIFEST).stat()
             return status.st_ino, status.st_mtime_ns
         return None
-
-    def _write_views(self) -> None:
-        try:
-            write_views(self.root, self.manifest)
-            self.manifest.views_root = str(self.root)
-        except PermissionError:  # Windows does not replace an open file; the next command tries again.
-            self.manifest.views_root = None
-        self._views_written = time.monotonic()
-        self._save()
-
-
-def _discard(files: list[Path], keep_in: Path | None) -> None:
-    if keep_in and not keep_in.exists():  # Only the version from before the run is worth keeping.
-        keep_in.mkdir(parents=True)
-        for path in filter(Path.exists, files):
-            path.replace(keep_in / path.name)
-    for path in files:
-        path.unlink(missing_ok=True)
-        with suppress(OSError):  # The folder stays while anything else is in it.
-            path.parent.rmdir()

@@ -1,4 +1,4 @@
-"""reelrank.duckdb: a view on each table, with its description.
+"""reelrank.duckdb: a view on each table, with its description. Plain names mean the latest run; each run is a schema.
 
 The file is written aside and renamed, never opened for writing in place, so readers and a run
 cannot block each other.
@@ -14,7 +14,10 @@ import duckdb
 from reelrank.files import written_aside
 from reelrank.sql_files import identifier, literal
 from reelrank.workspace import layout
-from reelrank.workspace.manifest import Entry, Manifest
+from reelrank.workspace.cache import Cache
+from reelrank.workspace.manifest import Manifest
+
+_READABLE_BY_OLD_DUCKDB = "storage_version 'v1.0.0', block_size 16384"
 
 
 def split_description(about: str) -> tuple[str, dict[str, str]]:
@@ -26,20 +29,27 @@ def split_description(about: str) -> tuple[str, dict[str, str]]:
     }
 
 
-def create_view(con: duckdb.DuckDBPyConnection, root: Path, name: str, entry: Entry) -> None:
-    con.execute(f"create view {identifier(name)} as {layout.table_query(root, name)}")
-    con.execute(f"comment on view {identifier(name)} is {literal(split_description(entry.about)[0])}")
+def create_view(con: duckdb.DuckDBPyConnection, schema: str, name: str, folder: Path, about: str) -> None:
+    view = f"{identifier(schema)}.{identifier(name)}"
+    con.execute(f"create view {view} as {layout.table_query(folder)}")
+    con.execute(f"comment on view {view} is {literal(split_description(about)[0])}")
 
 
-def write_views(root: Path, manifest: Manifest) -> None:
+def write_views(root: Path, manifest: Manifest, cache: Cache) -> None:
+    schemas = {run.name: run for run in manifest.runs}
+    if manifest.everything:
+        schemas["main"] = manifest.everything[-1]
     # Made elsewhere, as DuckDB cannot create a database under a path that holds a `?`.
     with tempfile.TemporaryDirectory(prefix="reelrank-") as folder:
         made = Path(folder) / layout.VIEWS
         with duckdb.connect(config={"threads": 1}) as con:
-            con.execute(f"attach {literal(made)} as views (block_size 16384); use views; begin")
-            for name, entry in manifest.tables.items():
-                if all((root / "tables" / name / file).exists() for file in entry.files):
-                    create_view(con, root, name, entry)
+            con.execute("set parquet_metadata_cache = true")
+            con.execute(f"attach {literal(made)} as views ({_READABLE_BY_OLD_DUCKDB}); use views; begin")
+            for schema, run in schemas.items():
+                con.execute(f"create schema if not exists {identifier(schema)}")
+                for name, table in run.tables.items():
+                    if cache.find(table.key):
+                        create_view(con, schema, name, root / table.key, table.about)
             con.execute("commit; checkpoint")
         with written_aside(root / layout.VIEWS, root / layout.SCRATCH) as aside:
             shutil.copyfile(made, aside)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from reelrank.evaluate.verdict import why_no_winner
 from reelrank.report import charts
 from reelrank.report.cards import Card, Grid, Section
 from reelrank.report.charts import axis
@@ -9,7 +10,6 @@ from reelrank.report.run import Run, highest
 from reelrank.report.words import METRICS, count, interval, percent
 
 _COLUMNS = ("precision", "recall", "f1", "hit_rate", "composite")
-_ENOUGH_USERS = 20
 
 
 def results(run: Run) -> Section:
@@ -50,13 +50,13 @@ def _board(run: Run, k: int) -> Card:
         finding += (
             f"; within noise of it: {', '.join(close)}" if close else ", ahead of all others beyond noise"
         )
-    grids = [Grid(header, "l" + "r" * 8, cells, marked={0})]
+    grids = [Grid(header, "l" + "r" * 8, cells, marked=() if why_no_winner(rows) else {0})]
     if k == run.k:
         about = [
             (run.name(name), text) for name, text in run.read("strategies")["strategy", "description"].rows()
         ]
         grids.append(Grid(["Strategy", "Ranks by"], "lw", about, folded="What each strategy does"))
-    note = "Gap: the winner's NDCG less this one; ≈ where a paired 95% bootstrap interval reaches zero."
+    note = "Gap: the best NDCG less this one; ≈ where a paired 95% bootstrap interval reaches zero."
     tables = ["leaderboard", "comparisons"]
     return Card(f"Leaderboard at k = {k}", finding + ".", tables, None, grids, "full", note if others else "")
 
@@ -131,7 +131,7 @@ def _cohorts(run: Run) -> Card:
         best, ndcg = rows.row(0, named=True), dict(rows["strategy", "ndcg"].rows())
         users = count(best["users"], f"{cohort} user")
         series[users] = [ndcg.get(strategy) for strategy in run.headline["strategy"]]
-        who = run.name(best["strategy"]) if best["users"] >= _ENOUGH_USERS else "too few to judge by"
+        who = why_no_winner(rows.to_dicts()) or run.name(best["strategy"])
         parts.append(f"the best NDCG on {users} is {best['ndcg']:.4f} ({who})")
     figure = charts.ranking(run.names(run.headline), "Strategy", series, axis(f"NDCG@{run.k}", ".3f"))
     finding = "; ".join(parts)

@@ -16,7 +16,7 @@ _INTRO = (
 
 
 def comparison(run: Run) -> Section | None:
-    if run.store.manifest.synthetic or not _matches(run, FINGERPRINT):
+    if run.record.synthetic or not _matches(run, FINGERPRINT):
         return None
     cards = [card for k in reversed(run.settings.k) if (card := _at(run, k))]
     warning = (

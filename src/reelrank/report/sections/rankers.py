@@ -13,10 +13,10 @@ _FEATURES_DRAWN = 12
 
 def rankers(run: Run) -> Section | None:
     cards = []
-    if "pool_recall" in run.store:
+    if "pool_recall" in run.record.tables:
         pools = run.read("pool_recall").drop_nans("recall")
         cards += [_pool(rows) for rows in pools.partition_by("pool")]
-    if "feature_importances" in run.store:
+    if "feature_importances" in run.record.tables:
         cards += [_gains(run, rows) for rows in run.read("feature_importances").partition_by("strategy")]
     intro = (
         "Retrievers fill a pool of candidates, and a ranker orders it: "

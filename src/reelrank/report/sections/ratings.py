@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from reelrank.evaluate.verdict import likes_in_words
 from reelrank.report import charts
 from reelrank.report.cards import Card, Section
 from reelrank.report.charts import axis
@@ -16,15 +17,14 @@ def overview(run: Run) -> Section:
         (f"{data['users']:,}", "users"),
         (f"{data['rated_movies']:,}", f"movies rated, of {data['movies']:,}"),
         (f"{data['tags']:,}", "tags"),
-        (f"{data['first_day']}", "first rating"),
-        (f"{data['last_day']}", "last rating"),
+        *((f"{data[f'{end}_day']}", f"{end} rating") for end in ("first", "last") if run.is_dated),
         (
             f"{data['mean_rating']:.3f}",
             f"mean, of ratings from {data['lowest_rating']:g} to {data['highest_rating']:g}",
         ),
         (percent(data["sparsity"]), "sparsity: user and movie pairs unrated"),
     ]
-    intro = "Over all ratings, train and test. These eight figures are in the table data_snapshot."
+    intro = "Over all ratings, train and test. These figures are in the table data_snapshot."
     return Section("The data", _distribution(run), intro, tiles)
 
 
@@ -46,18 +46,15 @@ def _distribution(run: Run) -> list[Card]:
         axis("Share of ratings that are likes", ".1%"),
     )
     commonest = f"The commonest rating is {peak['rating']:g}, with {percent(peak['share'])} of all."
-    liked = (
-        f"At this run's threshold of {threshold:g}, "
-        f"{percent(run.snapshot['like_share'])} of ratings are likes."
-    )
+    liked = f"In this run {likes_in_words(threshold)}: {percent(run.snapshot['like_share'])} of all ratings."
     return [
         Card("Rating distribution", commonest, ["rating_distribution"], shares),
         Card("Likes at each threshold", liked, ["rating_distribution", "data_snapshot"], at_least),
     ]
 
 
-def timeline(run: Run) -> Section:
-    return Section("Time", [*_years(run), _months(run), _seconds(run)])
+def timeline(run: Run) -> Section | None:
+    return Section("Time", [*_years(run), _months(run), _seconds(run)]) if run.is_dated else None
 
 
 def _years(run: Run) -> list[Card]:

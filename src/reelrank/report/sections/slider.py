@@ -44,7 +44,7 @@ def stops(run: Run) -> list[dict[str, Any]]:
     """The lists come from the very query that `reelrank top` runs, so the two cannot differ."""
     grid, chosen = run.read("damping_errors")["damping"], run.read("damping_choice")["damping"].item()
     start = min(grid, key=lambda damping: abs(damping - (run.settings.damping if chosen is None else chosen)))
-    tops = run.query("top_movies", *({"damping": damping} for damping in grid), limit=_TOP)
+    tops = [run.tables.run(run.tables.query("top_movies", damping=damping), _TOP) for damping in grid]
     examples = run.read("damping_examples")
     return [
         _stop(damping, top, examples.filter(damping=damping)) | {"isStart": damping == start}

@@ -1,0 +1,6 @@
+-- One row per distinct rating.
+select
+    rating,
+    count(*) as row_count
+from rated
+group by rating

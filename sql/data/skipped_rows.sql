@@ -1,0 +1,3 @@
+-- One row per line of input that --skip-bad-rows left out.
+select * from skipped
+order by file, line

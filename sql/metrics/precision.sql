@@ -1,0 +1,5 @@
+-- hits / k
+select
+    *,
+    hits / k as precision
+from outcomes

@@ -1,0 +1,5 @@
+-- hits / truth size
+select
+    *,
+    hits / truth_size as recall
+from outcomes

@@ -1,0 +1,206 @@
+"""Train rows as models see them: movies numbered, users in batches, and a cache for what is learned from them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+import numpy as np
+import polars as pl
+
+from reelrank.data.arrays import Arrays
+from reelrank.data.catalogue import Catalogue
+from reelrank.data.histories import Histories
+from reelrank.data.profiles import Profile, Profiles
+from reelrank.workspace import layout
+from reelrank.workspace.cache import Stored
+from reelrank.workspace.keys import is_repeatable
+from reelrank.workspace.tables import Tables, user_ranges
+
+if TYPE_CHECKING:
+    from reelrank.data.validation import Validation
+
+_Made = TypeVar("_Made")
+_Fitted = TypeVar("_Fitted", covariant=True)
+_WHAT_IT_IS = ("train", "movie_stats", "user_stats", "movies", "movie_genres", "rating_scale")
+
+
+class Fittable(Protocol[_Fitted]):
+    def fit(self, train: "Dataset") -> _Fitted: ...
+
+
+class Learner(Protocol):
+    """A value that turns a Dataset into arrays, or into the bytes of other files."""
+
+    def learn(self, train: "Dataset") -> Mapping[str, Any]: ...
+
+
+class Dataset:
+    """`tables` has `train`, `train_tags`, the movies and the files of sql/stats/, and nothing that is held out."""
+
+    def __init__(
+        self,
+        tables: Tables,
+        is_dated: bool,
+        validate: Callable[[bool], "Validation"],
+        stores_profiles: bool = True,
+    ) -> None:
+        self.tables, self.is_dated = tables.child("stats"), is_dated
+        self.budget, self._cache = tables.cache.budget, tables.cache
+        self.key = self._cache.key([self.tables[name].key for name in _WHAT_IT_IS])
+        self._validate, self._stores_profiles = validate, stores_profiles
+        self._made: dict[str, tuple[Any, set[str]]] = {}
+        self._validations: dict[bool, Validation] = {}
+        self._being_made: list[set[str]] = []  # for each value being made, the validations that it has used
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        movies = (
+            self.tables.scan("movie_stats")
+            .join(self.tables.scan("movies"), on="movie_id")
+            .sort("movie_index")
+        )
+        scale = self.tables.read("rating_scale").row(0, named=True)
+        return Catalogue(
+            movies.collect().rechunk(), scale["like_threshold"], scale["scale_top"], self.budget.threads
+        )
+
+    @cached_property
+    def has_genres(self) -> bool:
+        return not self.tables.scan("movie_genres").head(1).collect().is_empty()
+
+    # Its users
+
+    @cached_property
+    def _ranges(self) -> list[Any]:
+        return user_ranges(self.tables.stored("user_ranges"))
+
+    def parts(self) -> Iterator[pl.LazyFrame]:
+        """The ratings, one range of users at a time."""
+        train, user = self.tables.stored("train"), pl.col("user_id")
+        for users in self._ranges:
+            if train.entry.ranges == users.ranges:
+                yield train.scan(users.number)
+            else:
+                rows = (
+                    train.scan() if users.first is None else train.scan().filter(user >= pl.lit(users.first))
+                )
+                yield rows if users.beyond is None else rows.filter(user < pl.lit(users.beyond))
+
+    def batches(self, user_ids: pl.Series, bytes_per_user: int = 1) -> Iterator[Histories]:
+        """These users in order of id, in blocks small enough for the work on them to fit in memory."""
+        size, user_ids = self.budget.block_users(bytes_per_user), user_ids.sort()
+        starts = pl.Series([users.first for users in self._ranges[1:]], dtype=user_ids.dtype)
+        edges = [0, *user_ids.search_sorted(starts, "left"), len(user_ids)]
+        for part, first, last in zip(self.parts(), edges, edges[1:], strict=False):
+            if last > first:
+                users = Histories.of(self.catalogue, user_ids[first:last], part, self.key)
+                blocks = -(-len(users) // size)
+                for block in range(blocks):
+                    yield users.slice(len(users) * block // blocks, len(users) * (block + 1) // blocks)
+
+    def users(self, user_ids: Sequence[int | str] | None = None) -> Histories:
+        """These users, or all who have ratings, in order of id and all at once."""
+        rows, user = self.tables.scan("train"), pl.col("user_id")
+        if user_ids is None:
+            wanted = self.tables.scan("user_stats").select(user).collect().to_series()
+        else:
+            wanted = pl.Series("user_id", user_ids).cast(rows.collect_schema()["user_id"]).unique()
+            rows = rows.filter(user.is_between(pl.lit(wanted.min()), pl.lit(wanted.max())))
+        return Histories.of(self.catalogue, wanted.sort(), rows, self.key)
+
+    def profile(self, name: str, **variables: Any) -> Profile:
+        """A per-user table of sql/stats/."""
+        table = self.tables.store(name, self.tables.query(name, **variables))
+        return Profile(
+            self._profiles, name, variables, self.key, table.scan() if self._stores_profiles else None
+        )
+
+    @cached_property
+    def _profiles(self) -> Profiles:
+        return Profiles(
+            {name: self.tables.read(name) for name in ("movie_genres", "rating_scale")}, self.budget
+        )
+
+    # What is learned from it
+
+    def validation(self, ahead: bool = False) -> "Validation":
+        """The cut that rankers learn from. With `ahead`, one between visits if the split asks about later ones."""
+        if ahead not in self._validations:
+            self._validations[ahead] = self._validate(ahead)
+        self._note({self._validations[ahead].key})
+        return self._validations[ahead]
+
+    def fitted(self, model: Fittable[_Fitted]) -> _Fitted:
+        """The model fitted on this, once however many strategies use it."""
+        return self.once(model, lambda: model.fit(self))
+
+    def once(self, value: object, make: Callable[[], _Made]) -> _Made:
+        key = self._cache.key(value)
+        if key not in self._made:
+            self._being_made.append(used := set[str]())
+            try:
+                self._made[key] = (
+                    (make(), value),
+                    used,
+                )  # The value stays alive, as its key may be its identity.
+            finally:
+                self._being_made.pop()
+        (made, _), used = self._made[key]
+        self._note(used)
+        result: _Made = made
+        return result
+
+    def key_of(self, value: object) -> str:
+        """The key of what a value has made from this: it covers any validation that it learned from."""
+        return self._cache.key(value, self.key, sorted(self._made[self._cache.key(value)][1]))
+
+    def learned(self, name: str, learner: Learner) -> Arrays:
+        """Its arrays: from the cache if they are there, and mapped, so that only what is used is read."""
+        if not is_repeatable(learner):
+            return dict(learner.learn(self))
+        return self.cached(name, learner, lambda: learner.learn(self))
+
+    def cached(self, name: str, recipe: object, learn: Callable[[], Mapping[str, Any]]) -> Arrays:
+        """As `learned`, for a `recipe` that names all that `learn` uses besides this Dataset."""
+
+        def build(stored: Stored) -> None:
+            with self._cache.step(self.tables.label(name)) as step:
+                _save(learn(), step.output(stored).folder)
+
+        paths = self._cache.stored(layout.MODELS, name, [recipe, self.key], build).paths
+        return {
+            path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in paths if path.suffix == ".npy"
+        }
+
+    def write_table(self, name: str, about: str, recipe: object, parts: Iterable[pl.DataFrame]) -> Stored:
+        """Show users something learned. `parts` is read only if the cache lacks the table."""
+
+        def build(stored: Stored) -> None:
+            with self._cache.step(self.tables.label(name)) as step:
+                output = step.output(stored)
+                for rows in parts:
+                    output.append(rows)
+
+        table = self._cache.stored(layout.TABLES, name, [recipe, self.key], build)
+        table.ensure()
+        return self.tables.show(name, table, about)
+
+    def forget(self) -> None:
+        """Let the fitted models leave memory."""
+        self._made.clear()
+        for validation in self._validations.values():
+            if validation.train is not self:
+                validation.train.forget()
+
+    def _note(self, validations: set[str]) -> None:
+        for used in self._being_made:
+            used |= validations
+
+
+def _save(files: Mapping[str, Any], folder: Path) -> None:
+    for name, content in files.items():
+        if isinstance(content, bytes):
+            (folder / name).write_bytes(content)
+        else:
+            np.save(folder / name, content, allow_pickle=False)

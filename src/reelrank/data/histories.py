@@ -1,0 +1,159 @@
+"""A batch of people's histories: what every strategy scores."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from reelrank.data.arrays import Flags, Floats, Ints, collect, offsets, to_array
+from reelrank.data.catalogue import Catalogue
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_Result = TypeVar("_Result")
+_BY_RATING = ("movies", "ratings", "liked", "seconds")
+
+
+@dataclass(frozen=True)
+class Histories:
+    """Ratings in CSR form: user `u` owns positions `starts[u]:starts[u + 1]`, oldest first.
+
+    Movies are numbered by `movie_stats.movie_index`. Ratings of one second lie in that order, which says
+    nothing about the order in which they were made; under leave-last-out they lie as they did in the file.
+    A rating without a time has that of the end of the data.
+    """
+
+    user_ids: pl.Series
+    starts: Ints
+    movies: Ints
+    ratings: Floats
+    liked: Flags
+    seconds: Ints
+    allowed: Flags  # by movie: may it be recommended?
+    catalogue: Catalogue
+    source: str | None  # the key of the Dataset whose very users these are, in order of id
+    _results: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(
+        cls, catalogue: Catalogue, user_ids: pl.Series, ratings: pl.LazyFrame, source: str | None = None
+    ) -> "Histories":
+        """The given users' rows of `ratings` (user_id, movie_id, rating, rated_at)."""
+        order = "position" if "position" in ratings.collect_schema() else "movie"
+        second = pl.col("rated_at").dt.epoch("s").fill_null(catalogue.end_second)
+        rows = collect(
+            catalogue.numbered(ratings.join(row_numbers(user_ids), on="user_id"))
+            .with_columns(second=second)
+            .sort("row", "second", order)
+            .select("row", "movie", "rating", "second")
+        )
+        values = to_array(rows["rating"], np.float64)
+        return cls(
+            user_ids=user_ids,
+            starts=offsets(rows["row"].to_numpy(), len(user_ids)),
+            movies=to_array(rows["movie"], np.int32),
+            ratings=values,
+            liked=values >= catalogue.like_threshold,
+            seconds=to_array(rows["second"], np.int64),
+            allowed=catalogue.rated,
+            catalogue=catalogue,
+            source=source,
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.starts)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """For each rating, the number of its user within the batch."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)
+
+    @cached_property
+    def like_counts(self) -> Ints:
+        return np.bincount(self.rows[self.liked], minlength=len(self))
+
+    @cached_property
+    def last_seconds(self) -> Ints:
+        """When each user last rated; 0 for one who never did."""
+        return np.where(self.sizes > 0, np.append(self.seconds, 0)[self.starts[1:] - 1], 0)
+
+    @cached_property
+    def spans(self) -> Ints:
+        """The seconds from each user's first rating to their last."""
+        return np.where(self.sizes > 0, self.last_seconds - np.append(self.seconds, 0)[self.starts[:-1]], 0)
+
+    def sum_by_user(self, values: Floats | Flags) -> Floats:
+        return np.bincount(self.rows, values, len(self)).astype(np.float64)
+
+    def matrix(self, likes_only: bool = False) -> "csr_array":
+        """Users × movies, holding the ratings."""
+        from scipy.sparse import csr_array
+
+        kept = self.liked if likes_only else slice(None)
+        cells = (self.rows[kept], self.movies[kept])
+        return csr_array((self.ratings[kept].astype(np.float32), cells), shape=(len(self), len(self.allowed)))
+
+    def frame(self, user_ids: pl.Series | None = None) -> pl.DataFrame:
+        """In the shape of `train`, under their own ids or those given."""
+        return pl.DataFrame(
+            {
+                "user_id": (self.user_ids if user_ids is None else user_ids).gather(self.rows),
+                "movie_id": self.catalogue.movies["movie_id"].gather(self.movies),
+                "rating": self.ratings,
+                "rated_at": pl.Series(self.seconds * 10**6).cast(pl.Datetime("us")),
+            }
+        )
+
+    def with_ids(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """Turn the columns `row` and `movie` back into the ids of the input."""
+        user_ids = self.user_ids.gather(pairs["row"]).alias("user_id")
+        movie_ids = self.catalogue.movies["movie_id"].gather(pairs["movie"])
+        return pl.DataFrame([user_ids, movie_ids, *pairs.drop("row", "movie")])
+
+    def slice(self, first: int, last: int) -> "Histories":
+        starts = self.starts[first : last + 1]
+        arrays = {name: getattr(self, name)[starts[0] : starts[-1]] for name in _BY_RATING}
+        return replace(self, user_ids=self.user_ids[first:last], starts=starts - starts[0], **arrays)
+
+    def undated(self) -> "Histories":
+        """The same ratings, as if all were made at the end of the data."""
+        return self._reordered(self.movies, np.full(len(self.movies), self.catalogue.end_second))
+
+    def shuffled(self, random: np.random.Generator) -> "Histories":
+        """The same ratings, a second apart in a random order."""
+        return self._reordered(random.random(len(self.movies)), np.arange(len(self.movies)))
+
+    def _reordered(self, by: Ints | Floats, seconds: Ints) -> "Histories":
+        order = np.lexsort((by, self.rows))
+        arrays: dict[str, Any] = {name: getattr(self, name)[order] for name in _BY_RATING}
+        arrays["seconds"] = seconds
+        return replace(self, **arrays, source=None)
+
+    @staticmethod
+    def joined(batches: Sequence["Histories"]) -> "Histories":
+        sizes = np.concatenate([[0], *(batch.sizes for batch in batches)])
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(b, name) for b in batches]) for name in _BY_RATING
+        }
+        return replace(
+            batches[0], user_ids=pl.concat(b.user_ids for b in batches), starts=np.cumsum(sizes), **arrays
+        )
+
+    def once(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
+        """Compute something about this batch once, however many strategies ask for it."""
+        if key not in self._results:
+            self._results[key] = compute()
+        result: _Result = self._results[key]
+        return result
+
+
+def row_numbers(user_ids: pl.Series) -> pl.LazyFrame:
+    return pl.LazyFrame({"user_id": user_ids, "row": np.arange(len(user_ids), dtype=np.int32)})

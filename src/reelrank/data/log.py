@@ -1,0 +1,102 @@
+"""The ratings log that a split cuts: every usable row of the input, repeats and all, less what filters drop."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from reelrank.data.inputs import InFileOrder
+from reelrank.errors import ReelrankError
+from reelrank.sql_files import sql_files
+from reelrank.workspace.cache import Stored
+from reelrank.workspace.relations import Query, Table, Union
+from reelrank.workspace.tables import Tables
+
+_MAX_RATING = 100_000  # Its square must fit the decimals that keep sums exact.
+
+
+@dataclass(frozen=True)
+class Log:
+    """`tables` has `log`, its `log_scale`, `tags`, the movies and `user_ranges`; with --test, also `test_log`."""
+
+    tables: Tables
+    is_dated: bool
+    repeats: Stored | None = None  # `repeated_ratings`, unless it is empty
+    keeps_scale: bool = False  # Its train rows have its scale, instead of one of their own.
+    notices: list[str] = field(default_factory=list)
+
+
+def ratings_log(inputs: Tables, has_test: bool = False) -> Log:
+    raw = inputs.stored("raw_ratings")
+    tables = inputs.child("data", may_repeat=not raw.entry.facts.get("cannot_repeat"))
+    like, core, likes_only = (tables.variables[name] for name in ("like", "core", "likes_only"))
+    notices = []
+
+    rows: Table = InFileOrder(raw)
+    counts = count_ratings(tables, raw)
+    kind = tables.store_unseen("column_scale", tables.query("column_scale", rating_counts=counts))
+    are_counts = kind.read()["is_counts"].item() and (like is None or like == -float("inf"))
+    if are_counts:
+        notices.append(
+            "The ratings look like counts, not stars, so every row above zero is a like. "
+            "To ask for more, give --like the lowest count that is one."
+        )
+        rows = tables.query("counted_ratings", counts=rows)
+        counts = count_ratings(tables, rows)
+    elif counts.scan().select(pl.col("rating").abs().max()).collect().item() > _MAX_RATING:
+        raise ReelrankError(f"Some ratings exceed {_MAX_RATING:,}. Is --rating-column the right column?")
+    tables.define(
+        rating_counts=counts, log_scale=tables.store_unseen("rating_scale", scale_of(tables, counts))
+    )
+    if has_test:
+        test = tables["raw_test"]
+        tables.define(test_log=tables.query("counted_ratings", counts=test) if are_counts else test)
+
+    if likes_only:
+        rows = tables.query("liked_ratings", log=rows)
+    if core:
+        dropouts = tables.store("core_dropouts", tables.query("core_dropouts", log=rows))
+        rows = tables.store_unseen(
+            "core_ratings", tables.query("core_ratings", log=rows, core_dropouts=dropouts)
+        )
+    tables.define(log=rows)
+
+    repeats = tables.stored("repeated_ratings")
+    if surplus := repeats.scan().select((pl.col("copies") - 1).sum()).collect().item():
+        notices.append(
+            f"{surplus:,} rows repeat a user and movie (table repeated_ratings). "
+            "The latest counts, on each side of a split."
+        )
+    log = Log(tables, _is_dated(raw), repeats if surplus else None, likes_only, notices)
+    if surplus or not isinstance(rows, InFileOrder):
+        tables.define(ratings=store_latest(tables, "ratings", tables.query("ratings"), log.repeats))
+    else:  # ratings.sql would only copy it.
+        tables.define(ratings=tables.show("ratings", raw, sql_files()["ratings"].comment))
+    if tables.scan("movie_totals").head(1).collect().is_empty():
+        raise ReelrankError("No rating is left after --likes-only and --core. Ask for less.")
+    rated = ["movie_totals", "raw_test"] if has_test else ["movie_totals"]
+    tables.define(rated_movies=Union([tables[name] for name in rated]))
+    return log
+
+
+def unfiltered_log(run: Tables) -> Log:
+    """All that a finished run read, whatever --core and --likes-only then dropped."""
+    inputs = run.only("raw_ratings", "raw_movies", "tags").child(core=0, likes_only=False)
+    return ratings_log(inputs.named("all_", note="Over all ratings, not just train.", is_kept=False))
+
+
+def count_ratings(tables: Tables, rated: Table) -> Stored:
+    return tables.store_unseen("rating_counts", tables.query("rating_counts", rated=rated))
+
+
+def scale_of(tables: Tables, counts: Table) -> Query:
+    return tables.query("rating_scale", column_scale=tables.query("column_scale", rating_counts=counts))
+
+
+def store_latest(tables: Tables, name: str, rows: Query, repeats: Table | None) -> Stored:
+    """Store the rows, with only the latest of those that repeat a user and movie."""
+    latest = tables.query("latest_rows", repeating=rows, repeated_ratings=repeats) if repeats else rows
+    return tables.store(name, latest, rows.file.comment)
+
+
+def _is_dated(raw: Stored) -> bool:
+    return not raw.scan().select("rated_at").head(1).collect()["rated_at"].has_nulls()

@@ -1,0 +1,143 @@
+"""From what --strategies names to strategies: built-in ones with any settings, SQL files and Python classes."""
+
+import json
+import re
+import runpy
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from reelrank.errors import ReelrankError
+from reelrank.files import read_text
+from reelrank.listings import BUILT_IN, Listing, find_listing, load, own_name
+from reelrank.models.from_model import Model, as_strategy
+from reelrank.models.from_sql import FromSql
+from reelrank.models.strategy import Strategy
+from reelrank.settings import refuse_unknown
+from reelrank.values import inner_settings, own_settings, shared_settings, with_shared
+
+Models = Sequence[Strategy | Model] | Mapping[str, Strategy | Model]
+_WITH_SETTINGS = re.compile(r"(.*?)((?::\s*\w+\s*=[^:]*)*)", re.S)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A strategy under its name on the leaderboard."""
+
+    name: str
+    description: str
+    strategy: Strategy
+    label: str | None = None
+
+
+def choose(named: Sequence[str], models: Models, shared: Mapping[str, Any]) -> list[Entrant]:
+    """Built-in strategies come first, in their usual order. `shared` holds the run's settings."""
+    entrants = [from_text(text, shared) for text in named or BUILT_IN]
+    pairs = models.items() if isinstance(models, Mapping) else ((None, model) for model in models)
+    entrants += [from_value(model, name) for name, model in pairs]
+    by_name: dict[str, Entrant] = {}
+    for entrant in entrants:
+        if by_name.setdefault(entrant.name, entrant) != entrant:
+            raise ReelrankError(f"Your strategies need different names, but two are called {entrant.name}.")
+    usual = [by_name.pop(name) for name in BUILT_IN if name in by_name]
+    return [*usual, *by_name.values()]
+
+
+def from_text(text: str, shared: Mapping[str, Any]) -> Entrant:
+    """NAME, FILE.sql or FILE.py:Class, then any number of `:setting=value`, of which `name` is one."""
+    what, tail = _WITH_SETTINGS.fullmatch(text).groups()  # type: ignore[union-attr]
+    given = {
+        key.strip(): value.strip() for key, value in (pair.split("=", 1) for pair in tail.split(":")[1:])
+    }
+    name, suffix = given.pop("name", None), "".join(f"_{key}_{value}" for key, value in given.items())
+    settings = {key: _parsed(value) for key, value in given.items()}
+    file, _, class_name = what.rpartition(":")
+    if what.lower().endswith(".py"):
+        raise ReelrankError(f"Name the class too, as in {what}:MyModel.")
+    if file.lower().endswith(".py"):
+        model = _from_class(file, class_name, settings)
+        return from_value(model, name or _class_name(model) + suffix)
+    if what.lower().endswith(".sql"):
+        query = configured(with_shared(FromSql(read_text(_existing(what))), shared), settings, what)
+        return Entrant(own_name(name or Path(what).stem + suffix), "a SQL file", query)
+    listing = find_listing(what)
+    strategy = configured(with_shared(load(listing.home)(), shared), settings, listing.name)
+    return _built_in(listing, strategy, settings, name)
+
+
+def names_a_file(text: str) -> bool:
+    return bool(re.search(r"\.(sql|py)(:|$)", text, re.I))
+
+
+def from_value(model: Strategy | Model, name: str | None = None) -> Entrant:
+    if not isinstance(model, Strategy | Model):
+        raise ReelrankError(
+            f"{model!r} is not an instance of a subclass of reelrank.Model or reelrank.Strategy."
+        )
+    for listing in BUILT_IN.values():
+        if isinstance(model, Strategy) and type(model) is (kind := load(listing.home)):
+            usual = settings_of(kind())
+            changed = {key: value for key, value in settings_of(model).items() if value != usual.get(key)}
+            return _built_in(listing, model, changed, name)
+    return Entrant(own_name(name or _class_name(model)), "a Python model", as_strategy(model))
+
+
+def configured(strategy: Strategy, settings: Mapping[str, Any], name: str) -> Strategy:
+    """With other values for its own settings, or for any inside it that have a shared name."""
+    own = own_settings(strategy)
+    refuse_unknown(settings, list(own | shared_settings(strategy)), name)
+    strategy = with_shared(strategy, settings)
+    assert is_dataclass(strategy)
+    return replace(strategy, **{key: value for key, value in settings.items() if key in own})
+
+
+def settings_of(strategy: Strategy) -> dict[str, Any]:
+    """Its own settings, and those of its parts."""
+    return own_settings(strategy) | inner_settings(strategy)
+
+
+def _built_in(listing: Listing, strategy: Strategy, changed: Mapping[str, Any], name: str | None) -> Entrant:
+    if not changed and not name:
+        return Entrant(listing.name, listing.description, strategy, listing.label)
+    name = name or "_".join([listing.name, *(f"{key}_{_short(value)}" for key, value in changed.items())])
+    how = "".join(f", {key} = {_short(value)}" for key, value in changed.items())
+    return Entrant(own_name(name), f"as {listing.name}{how}", strategy)
+
+
+def _short(value: Any) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(re.sub(r"^\.", "0.", text))
+    except ValueError:
+        return text
+
+
+def _class_name(model: Strategy | Model) -> str:
+    return getattr(model, "name", "") or type(model).__name__
+
+
+def _from_class(file: str, class_name: str, settings: Mapping[str, Any]) -> Strategy | Model:
+    sys.path.append(str(_existing(file).resolve().parent))  # so that it can import the modules beside it
+    kind = runpy.run_path(str(_existing(file))).get(class_name)
+    if not (isinstance(kind, type) and issubclass(kind, Strategy | Model)):
+        raise ReelrankError(
+            f"{file} has no subclass of reelrank.Model or reelrank.Strategy named {class_name}."
+        )
+    try:
+        return kind(**settings)
+    except TypeError as error:
+        raise ReelrankError(
+            f"{class_name} needs fit, a Model also score, and a constructor that takes the settings given: {error}"
+        ) from error
+
+
+def _existing(file: str) -> Path:
+    path = Path(file).expanduser()
+    if not path.is_file():
+        raise ReelrankError(f"The strategy file {file} does not exist.")
+    return path

@@ -1,0 +1,33 @@
+"""When a leaderboard has a winner, in the words that the terminal and the report share."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+FEWEST_USERS = 20  # Below this one user's luck decides, and a bootstrap has too little to resample.
+Row = Mapping[str, Any]
+
+
+def why_no_winner(rows: Sequence[Row]) -> str:
+    """For the rows of one k and cohort, best first. Empty if the first wins."""
+    first = rows[0]
+    if first["users"] < FEWEST_USERS:
+        users = f"{first['users']} user{'s are' if first['users'] > 1 else ' is'}"
+        return f"{users} too few to judge by; it takes {FEWEST_USERS}"
+    if not first["ndcg"]:
+        return "no strategy has a single hit"
+    if tied := [row["strategy"] for row in rows[1:] if row["ndcg"] == first["ndcg"]]:
+        return f"{first['strategy']} ties with {', '.join(tied)}"
+    return ""
+
+
+def likes_in_words(threshold: float) -> str:
+    return (
+        "every rating is a like" if threshold == -math.inf else f"a like is a rating of {threshold:g} or more"
+    )
+
+
+def headline_cohort(rows: Sequence[Row]) -> str:
+    """The warm users, if there are enough of them to judge by."""
+    users = {row["cohort"]: row["users"] for row in rows}
+    return "warm" if users.get("warm", 0) >= min(FEWEST_USERS, users["all"]) else "all"

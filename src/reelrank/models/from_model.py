@@ -1,0 +1,60 @@
+"""`reelrank.Model`: a strategy and its scores in one class, which changes itself when it is fitted."""
+
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
+
+import polars as pl
+from numpy.typing import ArrayLike
+
+from reelrank.data.dataset import Dataset
+from reelrank.data.histories import Histories
+from reelrank.models.scores import Scores
+from reelrank.models.strategy import Strategy
+
+
+class Model(ABC):
+    """Subclass this to join the leaderboard. reelrank removes seen movies, breaks ties and fills short lists."""
+
+    name: str = ""  # on the leaderboard; the class name if empty
+
+    @abstractmethod
+    def fit(self, train: Histories, movies: pl.DataFrame) -> None:
+        """Learn from every user's train ratings. Row i of `movies` describes movie i."""
+
+    @abstractmethod
+    def score(self, users: Histories) -> ArrayLike:
+        """Users × movies, or one row for everybody. Higher is better; NaN and -inf mean never."""
+
+
+@dataclass(frozen=True)
+class FromModel(Strategy):
+    """The model itself is fitted first, for its owner to look into. Further folds and cuts get unfitted copies."""
+
+    model: Model
+    _unfitted: list[Model] = field(default_factory=list, compare=False, repr=False)
+
+    def fit(self, train: Dataset) -> Scores:
+        if self._unfitted:
+            model = deepcopy(self._unfitted[0])
+        else:
+            model = self.model
+            with suppress(
+                TypeError
+            ):  # One that cannot be copied, as it holds a lock or the like, is fitted again.
+                self._unfitted.append(deepcopy(model))
+        model.fit(train.users(), train.catalogue.movies)
+        return _ModelScores(model)
+
+
+class _ModelScores(Scores):
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def score(self, users: Histories) -> ArrayLike:
+        return self._model.score(users)
+
+
+def as_strategy(model: Strategy | Model) -> Strategy:
+    return FromModel(model) if isinstance(model, Model) else model

@@ -1,0 +1,92 @@
+"""S3: the sum, over a user's likes, of each like's similarity to its neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from reelrank.data.arrays import Arrays, Flags, Floats, Ints
+from reelrank.data.dataset import Dataset
+from reelrank.data.histories import Histories
+from reelrank.models.fitted import Fitted, because
+from reelrank.models.genre import Genre
+from reelrank.models.lists import Lists, close_seen, closed_movies, empty_heaps, offer_sums
+from reelrank.models.neighbours import Neighbours
+from reelrank.models.strategy import Size, Strategy
+from reelrank.threads import in_threads, kernel
+
+
+@dataclass(frozen=True)
+class ItemCf(Strategy):
+    nearest: Neighbours = Neighbours()
+    filler: Strategy = Genre()
+
+    family = "classic"
+
+    def fit(self, train: Dataset) -> "NeighbourSums":
+        neighbours = train.fitted(self.nearest)
+        return NeighbourSums(neighbours, None if self.filler.unsuited(train) else train.fitted(self.filler))
+
+    def memory(self, size: Size) -> float:
+        return self.nearest.memory(size)
+
+
+class NeighbourSums(Fitted):
+    def __init__(self, neighbours: Arrays, fallback: Fitted | None) -> None:
+        self._neighbours, self.fallback = (neighbours["movies"], neighbours["scores"]), fallback
+
+    def rank(self, batch: Histories, n: int) -> Lists:
+        heaps = empty_heaps(len(batch), n)
+        given = (batch.starts, batch.movies, batch.liked, batch.allowed, *self._neighbours, heaps)
+        in_threads(lambda first, last: _best_sums(first, last, *given), len(batch), batch.catalogue.threads)
+        return Lists.from_heaps(heaps)
+
+    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
+        closest = _closest_likes(rows, movies, batch.starts, batch.movies, batch.liked, *self._neighbours)
+        return because(batch, closest, "fits your genres")
+
+
+@kernel
+def _best_sums(
+    first: int, last: int, starts: Ints, movies: Ints, liked: Flags, allowed: Flags,
+    neighbours: Ints, similarities: Floats, heaps: Ints,
+) -> None:  # fmt: skip
+    marks = closed_movies(allowed)
+    sums, touched = np.zeros(len(neighbours)), np.empty(len(neighbours) + 1, np.int32)
+    for user in range(first, last):
+        count = 0
+        for position in range(starts[user], starts[user + 1]):
+            movie = movies[position]
+            if liked[position] and movie < len(neighbours):
+                for place in range(neighbours.shape[1]):
+                    other = neighbours[movie, place]
+                    if other < 0:
+                        break
+                    touched[count] = other
+                    count += sums[other] == 0
+                    sums[other] += similarities[movie, place]
+        close_seen(marks, user, starts, movies)
+        offer_sums(heaps, user, marks, touched[:count], sums)
+
+
+@kernel
+def _closest_likes(
+    rows: Ints,
+    targets: Ints,
+    starts: Ints,
+    movies: Ints,
+    liked: Flags,
+    neighbours: Ints,
+    similarities: Floats,
+) -> Ints:
+    """The position of the like that adds most to each target's sum, or -1."""
+    best = np.full(len(rows), -1, np.int64)
+    for pair in range(len(rows)):
+        most = 0.0
+        for position in range(starts[rows[pair]], starts[rows[pair] + 1]):
+            movie = movies[position]
+            if liked[position] and movie < len(neighbours):
+                for place in range(neighbours.shape[1]):
+                    if neighbours[movie, place] == targets[pair] and similarities[movie, place] > most:
+                        most, best[pair] = similarities[movie, place], position
+    return best

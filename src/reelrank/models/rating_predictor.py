@@ -1,0 +1,80 @@
+"""The rating that a user would give a movie. It is a signal for the flagship, not a strategy.
+
+A rating is the movie's mean, plus the user's leniency, plus a residual. EASE predicts that residual from
+the user's other residuals, so dislikes count as well as likes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reelrank.data.arrays import Arrays, Floats, Ints, let_go, offsets
+from reelrank.data.dataset import Dataset
+from reelrank.data.histories import Histories
+from reelrank.models.ease import by_slots, ease_weights
+from reelrank.models.head_movies import HeadMovies, head_setting, sample_users
+from reelrank.models.recency import LATELY, recent_shares
+from reelrank.threads import in_threads, kernel
+from reelrank.values import Value
+
+_RIDGE = 800.0  # Residuals are noisier than likes, so this is above that of `ease`.
+_LENIENCY_DAMPING = 5  # imaginary ratings at the movies' means
+_MOOD_WEIGHT = 0.7  # how much of a user's recent residuals carries over to their next rating
+# A user's spread starts from so many imaginary ratings with this much squared error between them.
+_PRIOR_RATINGS, _PRIOR_SQUARES = 5, 4
+
+
+@dataclass(frozen=True)
+class RatingPredictor(Value):
+    movies: int = head_setting()
+
+    def fit(self, train: Dataset) -> "PredictedRatings":
+        return PredictedRatings(
+            HeadMovies.of(train, self.movies), train.learned("residual_weights", self)["weights"]
+        )
+
+    def learn(self, train: Dataset) -> Arrays:
+        head, sample = HeadMovies.of(train, self.movies), sample_users(train)
+        residuals = by_slots(sample.rows, head.slots_of(sample), _residuals(sample)[0], head)
+        return {"weights": ease_weights([residuals], len(head), _RIDGE, train.budget.threads)}
+
+
+class PredictedRatings:
+    def __init__(self, head: HeadMovies, weights: Floats) -> None:
+        self._head, self._weights = head, weights
+
+    def signals(self, batch: Histories, rows: Ints, movies: Ints) -> dict[str, Floats]:
+        """For candidates sorted by row: the predicted residual and rating, and how far the user's ratings stray."""
+        head, (residuals, leniency) = self._head, _residuals(batch)
+        predicted = np.zeros(len(rows))
+        given = (batch.starts, head.slots_of(batch), residuals, offsets(rows, len(batch)), head.slots[movies])
+        in_threads(
+            lambda first, last: _predict(first, last, *given, self._weights, predicted),
+            len(batch),
+            batch.catalogue.threads,
+        )
+        let_go(self._weights, len(batch))
+        mood = leniency + _MOOD_WEIGHT * batch.sum_by_user(residuals * recent_shares(batch, LATELY))
+        spread = np.sqrt((batch.sum_by_user(residuals**2) + _PRIOR_SQUARES) / (batch.sizes + _PRIOR_RATINGS))
+        rating = batch.catalogue.traits["mean"].to_numpy()[movies] + mood[rows] + predicted
+        return {"predicted_residual": predicted, "predicted_rating": rating, "rating_spread": spread[rows]}
+
+
+def _residuals(batch: Histories) -> tuple[Floats, Floats]:
+    errors = batch.catalogue.stars(batch.ratings) - batch.catalogue.traits["mean"].to_numpy()[batch.movies]
+    leniency = batch.sum_by_user(errors) / (batch.sizes + _LENIENCY_DAMPING)
+    return errors - leniency[batch.rows], leniency
+
+
+@kernel
+def _predict(
+    first: int, last: int, starts: Ints, slots: Ints, residuals: Floats,
+    candidate_starts: Ints, candidates: Ints, weights: Floats, predicted: Floats,
+) -> None:  # fmt: skip
+    for user in range(first, last):
+        for position in range(starts[user], starts[user + 1]):
+            if slots[position] >= 0:
+                row = weights[slots[position]]
+                for pair in range(candidate_starts[user], candidate_starts[user + 1]):
+                    if candidates[pair] >= 0:
+                        predicted[pair] += residuals[position] * row[candidates[pair]]

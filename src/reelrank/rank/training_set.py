@@ -1,0 +1,122 @@
+"""Training examples for rankers: which users they come from, their labels, and who is held out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from reelrank.data.arrays import Floats, Ints, collect
+from reelrank.data.histories import Histories, row_numbers
+from reelrank.data.validation import Validation
+from reelrank.errors import UnsuitedError
+from reelrank.progress import progress_bar
+from reelrank.rank.two_stage import Describer
+from reelrank.values import Value, setting
+
+_FEWEST_USERS = 5  # With fewer, the hold-out is one user or none.
+
+
+@dataclass(frozen=True)
+class Sampling(Value):
+    users: int = setting(8000, _FEWEST_USERS, shared="ranker_users")
+    holdout_share: float = setting(0.15, 0.01, 0.5, shared="holdout_share")
+
+
+@dataclass
+class Side:
+    """Feature rows in blocks, with their labels and any weights."""
+
+    blocks: list[Floats] = field(default_factory=list)
+    label_blocks: list[Floats] = field(default_factory=list)
+    weight_blocks: list[Floats] = field(default_factory=list)
+
+    def add(self, rows: pl.DataFrame, features: list[str]) -> None:
+        if len(rows):
+            self.blocks.append(np.ascontiguousarray(rows.select(features).to_numpy(), np.float32))
+            self.label_blocks.append(rows["label"].to_numpy().astype(np.float32))
+            if "weight" in rows:
+                self.weight_blocks.append(rows["weight"].to_numpy().astype(np.float32))
+
+    @property
+    def labels(self) -> Floats:
+        return np.concatenate(self.label_blocks)
+
+    @property
+    def weights(self) -> Floats | None:
+        return np.concatenate(self.weight_blocks) if self.weight_blocks else None
+
+    def __add__(self, other: "Side") -> "Side":
+        return Side(*(getattr(self, part.name) + getattr(other, part.name) for part in fields(self)))
+
+
+@dataclass
+class Examples:
+    features: list[str]
+    fit: Side = field(default_factory=Side)
+    holdout: Side = field(default_factory=Side)
+
+
+class TrainingSet:
+    def __init__(self, validation: Validation, sampling: Sampling, with_truth: bool, views: int = 1) -> None:
+        """If each user is shown in several `views`, that many times fewer are taken."""
+        self._validation, self._holdout_share = validation, sampling.holdout_share
+        self.users = validation.users(sampling.users // views, with_truth)
+        self._who = "warm users" + " with a held-back like" * with_truth
+
+    def examples(self, describer: Describer, rows_of: Callable[[Histories], pl.DataFrame]) -> Examples:
+        """Gather what `rows_of` makes of each batch: rows sorted by `row`, with the features and a `label`."""
+        train, features = self._validation.train, describer.names
+        examples, taught, share = Examples(features), 0, self._holdout_share
+        user_bytes = describer.pool.bytes_per_user(len(train.catalogue.movies))
+        with progress_bar("examples", len(self.users), " users") as advance:
+            for batch in train.batches(self.users["user_id"], user_bytes):
+                rows = rows_of(batch)
+                # Users are held out at even steps, counting only those who gave examples.
+                place = taught + pl.col("row").rle_id().cast(pl.Int64)
+                held_out = (place * share).ceil() < ((place + 1) * share).ceil()
+                examples.holdout.add(rows.filter(held_out), features)
+                examples.fit.add(rows.filter(~held_out), features)
+                taught += rows["row"].n_unique()
+                advance(len(batch))
+        if taught < _FEWEST_USERS:
+            cause = f"a ranker needs examples from {_FEWEST_USERS} {self._who}, and has them from {taught}"
+        elif not all(np.ptp(side.labels) for side in (examples.fit, examples.holdout)):
+            cause = (
+                "users have rated so many of the movies that no examples are left to tell their likes from"
+            )
+        else:
+            return examples
+        raise UnsuitedError(f"there is too little data: {cause}")
+
+    def labelled(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
+        """The candidates of users with some of their truth among them, labelled 1 where it is."""
+        truth = batch.catalogue.numbered(self._truth.lazy().join(row_numbers(batch.user_ids), on="user_id"))
+        positives = truth.select("row", "movie", label=pl.lit(1, pl.Int8))
+        return collect(
+            candidates.lazy()
+            .join(positives, on=["row", "movie"], how="left", maintain_order="left")
+            .with_columns(pl.col("label").fill_null(0))
+            .filter(pl.col("label").max().over("row") > 0)
+        )
+
+    def sampled(self, batch: Histories, rows: pl.DataFrame, negatives: int) -> pl.DataFrame:
+        """Keep the positives, and so many negatives for each. The choice does not depend on the batch."""
+        draws = batch.user_ids.replace_strict(self.users["user_id"], self.users["draw"]).to_numpy()
+        user_bits = (draws * 2**32).astype(np.uint64)[rows["row"].to_numpy()] << np.uint64(32)
+        lot = pl.Series("lot", _scramble(user_bits | rows["movie"].to_numpy().astype(np.uint64)))
+        place = pl.when(pl.col("label") == 0).then("lot").rank("ordinal").over("row")
+        kept = (pl.col("label") > 0) | (place <= negatives * pl.col("label").cast(pl.Int64).sum().over("row"))
+        return collect(rows.lazy().with_columns(lot).filter(kept).drop("lot"))
+
+    @cached_property
+    def _truth(self) -> pl.DataFrame:
+        return self._validation.truth(self.users["user_id"])
+
+
+def _scramble(bits: Ints) -> Ints:
+    """The SplitMix64 finaliser. Library hashes may change between versions; this cannot."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return bits ^ (bits >> np.uint64(31))

@@ -1,0 +1,149 @@
+"""Retrieve, then rerank: retrievers fill a pool, features describe each candidate, and boosted trees order them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from reelrank.data.arrays import Flags, Floats, Ints, collect, pair_keys, to_array
+from reelrank.data.dataset import Dataset
+from reelrank.data.histories import Histories
+from reelrank.data.validation import Validation
+from reelrank.models.charts import Popularity
+from reelrank.models.fitted import Fitted
+from reelrank.models.lists import Lists, best_of_pairs, empty_heaps
+from reelrank.models.strategy import Size, Strategy
+from reelrank.rank.forest import Forest, sigmoid
+from reelrank.rank.pool import Pool, Retrieval
+from reelrank.values import Value, setting
+
+
+class Describer(ABC):
+    """Features, fitted to one Dataset."""
+
+    pool: Pool
+    names: list[str]
+    # The features that speak for each model, whose reason is given when they count most.
+    groups: Mapping[Fitted, list[str]]
+
+    @abstractmethod
+    def added_to(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
+        """For some of the pool, sorted by `row`."""
+
+    def of(self, batch: Histories) -> pl.DataFrame:
+        """One row per candidate, sorted by `row` and `movie`."""
+        return batch.once(self, lambda: self.added_to(batch, self.pool.candidates(batch)))
+
+    def margins(self, batch: Histories, forest: Forest) -> Floats:
+        return batch.once((self, forest), lambda: forest.margins(self.of(batch), batch.catalogue.threads))
+
+
+class Features(Value, ABC):
+    table: ClassVar[str]  # where a benchmark stores them
+    about: ClassVar[str]
+
+    @abstractmethod
+    def fit(self, train: Dataset, retrieval: Retrieval, validation: Validation) -> Describer:
+        """`validation` is for features that are themselves a ranker's output."""
+
+    def fitted(self, train: Dataset, retrieval: Retrieval, validation: Validation) -> Describer:
+        return train.once([self, retrieval, validation.key], lambda: self.fit(train, retrieval, validation))
+
+
+class Ranker(Value, ABC):
+    name: ClassVar[str]
+    looks_ahead: ClassVar[bool] = (
+        False  # It prefers a cut between visits, where the split asks about later ones.
+    )
+
+    @abstractmethod
+    def learn(self, validation: Validation, describer: Describer) -> Mapping[str, Any]:
+        """The files of a Forest."""
+
+    @abstractmethod
+    def memory(self, size: Size, retrieval: Retrieval) -> float:
+        """For its training set."""
+
+    def trained(self, retrieval: Retrieval, features: Features, validation: Validation) -> Forest:
+        train, recipe = validation.train, [self, retrieval, features, validation.key]
+
+        def learn() -> Mapping[str, Any]:
+            return self.learn(validation, features.fitted(train, retrieval, validation))
+
+        return train.once(recipe, lambda: Forest.of_arrays(train.cached(f"{self.name}_model", recipe, learn)))
+
+
+@dataclass(frozen=True)
+class TwoStage(Strategy):
+    """Users with fewer than `min_likes` get the fallback's list."""
+
+    retrievers: Retrieval
+    features: Features
+    ranker: Ranker
+    fallback: Strategy = Popularity()
+    min_likes: int = setting(1, 0)
+
+    @property
+    def retrieval(self) -> Retrieval:
+        return self.retrievers
+
+    def fit(self, train: Dataset) -> "Reranker":
+        return Reranker(*self.fitted_parts(train), self.min_likes)
+
+    def fitted_parts(self, train: Dataset) -> tuple[Describer, Forest, Fitted]:
+        validation = train.validation(self.ranker.looks_ahead)
+        forest = self.ranker.trained(self.retrieval, self.features, validation)
+        return self.features.fitted(train, self.retrieval, validation), forest, train.fitted(self.fallback)
+
+    def memory(self, size: Size) -> float:
+        retrievers = [self.fallback, *(offer.retriever for offer in self.retrieval.offers)]
+        return max(
+            self.ranker.memory(size, self.retrieval), *(retriever.memory(size) for retriever in retrievers)
+        )
+
+
+class Reranker(Fitted):
+    def __init__(self, describer: Describer, forest: Forest, fallback: Fitted, min_likes: int) -> None:
+        self.describer, self.forest, self.fallback, self._min_likes = describer, forest, fallback, min_likes
+
+    def serves(self, batch: Histories) -> Flags:
+        return batch.like_counts >= self._min_likes
+
+    def bytes_per_user(self, movie_count: int, n: int) -> int:
+        return max(super().bytes_per_user(movie_count, n), self.describer.pool.bytes_per_user(movie_count))
+
+    def margins(self, batch: Histories) -> Floats:
+        """By candidate."""
+        return self.describer.margins(batch, self.forest)
+
+    def rank(self, batch: Histories, n: int) -> Lists:
+        rows, heaps = self.describer.of(batch), empty_heaps(len(batch), n)
+        best_of_pairs(
+            to_array(rows["row"], np.int32), to_array(rows["movie"], np.int32), self.margins(batch), heaps
+        )
+        lists = Lists.from_heaps(heaps)
+        return Lists(lists.movies, sigmoid(lists.scores), lists.own)
+
+    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
+        """Ask the model whose features, swapped for those of an average candidate, cost the most score."""
+        pool = self.describer.of(batch)
+        pairs = pair_keys(pool["row"].to_numpy(), pool["movie"].to_numpy())
+        chosen = pool[np.searchsorted(pairs, pair_keys(rows, movies))]
+        typical = collect(
+            pool.lazy().group_by("row", maintain_order=True).agg(pl.all().cast(pl.Float32).median())
+        )
+        typical = typical[np.searchsorted(typical["row"].to_numpy(), rows)]
+        groups = self.describer.groups
+        swapped = [
+            chosen.with_columns(typical[names].cast(chosen[names].schema)) for names in groups.values()
+        ]
+        margins = self.forest.margins(pl.concat(swapped), batch.catalogue.threads)
+        loudest = margins.reshape(len(groups), -1).argmin(axis=0)
+        reasons = pl.Series([None] * len(rows), dtype=pl.String)
+        for number, model in enumerate(groups):
+            if len(places := np.flatnonzero(loudest == number)):
+                reasons.scatter(places, model.explain(batch, rows[places], movies[places]))
+        return reasons

@@ -1,1 +1,0 @@
-"""Tables in, candidates out: one file per retriever."""
