@@ -1,5 +1,8 @@
 """No result is claimed that the data does not support, and none rests on the order of rows."""
 
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +10,7 @@ import pytrec_eval
 from support import cli, ratings_frame, read_data, refusal, write_data
 
 import reelrank
+from reelrank.sources.synth import synthesize
 
 
 @pytest.fixture
@@ -101,3 +105,15 @@ def test_one_account_that_would_take_all_the_time_is_refused(demo_data, tmp_path
     data = write_data(tmp_path / "data", ratings=pl.concat([read_data(demo_data)["ratings"], bot]))
     message = refusal("benchmark", data, "--workspace", tmp_path / "w", "--strategies", "S3")
     assert "User 9999 has 22,499 likes, over the limit of 20,000" in message and "max_user_likes" in message
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_many_genres_stay_within_the_budget(tmp_path):
+    synthesize(data := tmp_path / "data", users=1200, movies=4000, ratings=40_000)
+    own_genres = pl.concat_str([pl.format(f"{{}}{letter}", "movieId") for letter in "abcde"], separator="|")
+    write_data(data, movies=read_data(data)["movies"].with_columns(genres=own_genres))
+    code = f"""
+import reelrank
+reelrank.benchmark({str(data)!r}, strategies="flagship", memory="900MB", network_steps=2, flagship_rounds=2)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
+    assert int(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)) * 1024 < 900e6

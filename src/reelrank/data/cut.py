@@ -5,10 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from reelrank import progress
 from reelrank.data.dataset import Dataset
-from reelrank.data.inputs import define_inputs, describe_inputs, reading_notices
-from reelrank.data.log import Log, count_ratings, ratings_log, scale_of, store_latest
+from reelrank.data.inputs import define_inputs, describe_inputs
+from reelrank.data.log import Log, announced_log, count_ratings, scale_of, store_latest
 from reelrank.data.splits.by_lot import Random
 from reelrank.data.splits.by_time import GlobalTime
 from reelrank.data.splits.split import Split
@@ -81,12 +80,7 @@ def uncut(log: Log) -> Dataset:
 
 def read_uncut(tables: Tables, data: str | Path, reading: Reading) -> Dataset:
     source = locate(data)
-    inputs = define_inputs(tables, source, describe_inputs(source, []), reading)
-    notices = reading_notices(inputs, "ratings", "tags")
-    ratings = ratings_log(inputs)
-    for notice in (*notices, *ratings.notices):
-        progress.log.warning("%s", notice)
-    return uncut(ratings)
+    return uncut(announced_log(define_inputs(tables, source, describe_inputs(source, []), reading)))
 
 
 def _inner_cut(

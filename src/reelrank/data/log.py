@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from reelrank.data.inputs import InFileOrder
+from reelrank import progress
+from reelrank.data.inputs import InFileOrder, reading_notices
 from reelrank.errors import ReelrankError
 from reelrank.sql_files import sql_files
 from reelrank.workspace.cache import Stored
@@ -29,7 +30,7 @@ def ratings_log(inputs: Tables, has_test: bool = False) -> Log:
     raw = inputs.stored("raw_ratings")
     tables = inputs.child("data", may_repeat=not raw.entry.facts.get("cannot_repeat"))
     like, core, likes_only = (tables.variables[name] for name in ("like", "core", "likes_only"))
-    notices = []
+    notices = reading_notices(inputs, "ratings")
 
     rows: Table = InFileOrder(raw)
     counts = count_ratings(tables, raw)
@@ -76,6 +77,14 @@ def ratings_log(inputs: Tables, has_test: bool = False) -> Log:
     rated = ["movie_totals", "raw_test"] if has_test else ["movie_totals"]
     tables.define(rated_movies=Union([tables[name] for name in rated]))
     return log
+
+
+def announced_log(inputs: Tables, has_test: bool = False) -> Log:
+    """The same, having said what was unusual about it."""
+    made = ratings_log(inputs, has_test)
+    for notice in made.notices:
+        progress.log.warning("%s", notice)
+    return made
 
 
 def unfiltered_log(run: Tables) -> Log:

@@ -9,7 +9,7 @@ import polars as pl
 
 from reelrank.data.cut import Cut, folds
 from reelrank.data.inputs import checksums, define_inputs, describe_inputs, reading_notices
-from reelrank.data.log import Log, ratings_log
+from reelrank.data.log import Log, announced_log
 from reelrank.errors import ReelrankError
 from reelrank.evaluate.checks import check_cut
 from reelrank.evaluate.entrants import Entrant, Models, choose, names_a_file, settings_of
@@ -105,9 +105,8 @@ class _Benchmark:
     def _read(self, entrants: Sequence[Entrant]) -> Log:
         tables, roles = self._inputs, ["ratings", "tags", "links", *["test"] * ("test" in self._run.inputs)]
         with starting_numba():
-            self._say(reading_notices(tables, roles[0]))
-        ratings = ratings_log(tables, has_test="test" in roles)
-        self._say(ratings.notices)
+            ratings = announced_log(tables, has_test="test" in roles)
+        self._run.notices += ratings.notices
         require_memory(ratings, [entrant.strategy for entrant in entrants])
         self._say(reading_notices(tables, *roles[1:]))
         skipped = Union([tables[f"skipped_{role}"] for role in roles])

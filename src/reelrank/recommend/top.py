@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from reelrank.data.inputs import Inputs, checksums, define_inputs, describe_inputs, reading_notices
-from reelrank.data.log import Log, ratings_log, unfiltered_log
+from reelrank.data.inputs import Inputs, checksums, define_inputs, describe_inputs
+from reelrank.data.log import Log, announced_log, unfiltered_log
 from reelrank.errors import ReelrankError
 from reelrank.evaluate.results import explored
 from reelrank.progress import log
@@ -73,14 +73,9 @@ def _holds(run: Run, inputs: Inputs, reading: Reading) -> bool:
 
 def _read(store: Store, source: Source, inputs: Inputs, reading: Reading) -> tuple[Run, Tables]:
     settings = Settings(reading=reading)
-    tables = define_inputs(Tables(store.cache, settings.variables), source, inputs, reading)
-    notices = reading_notices(tables, "ratings")
-    ratings = ratings_log(tables)
-    for notice in (*notices, *ratings.notices):
-        log.warning("%s", notice)
-    return Run("top", now(), source.name, source.synthetic, inputs, settings.as_dict()), _split_afresh(
-        ratings
-    )
+    ratings = announced_log(define_inputs(Tables(store.cache, settings.variables), source, inputs, reading))
+    run = Run("top", now(), source.name, source.synthetic, inputs, settings.as_dict())
+    return run, _split_afresh(ratings)
 
 
 def _of_run(run: Run, tables: Tables) -> Tables:
