@@ -8,11 +8,10 @@ import polars as pl
 
 from reelrank.errors import ReelrankError
 from reelrank.recommend.import_matches import Entry
-from reelrank.sources.columns import LINKS, MOVIES, ratings_columns
+from reelrank.sources.columns import LINKS, MOVIES, RATINGS
 from reelrank.sources.personal import parse_numbers, parse_times, read_rows
-from reelrank.sources.reading import Reading
 
-_USUAL = {column.field: column.names for column in (*ratings_columns(Reading()), *MOVIES, *LINKS)}
+_USUAL = {column.field: column.names for column in (*RATINGS, *MOVIES, *LINKS)}
 
 # Where a file has several columns of one kind, the first here wins.
 USER = _USUAL["user_id"]

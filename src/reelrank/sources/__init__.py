@@ -1,1 +1,3 @@
 """Files in, staging tables out: layouts, downloads and synthetic data."""
+
+SYNTHETIC_MARKER = "SYNTHETIC.txt"  # `synth` writes it, and `locate` looks for it

@@ -1,75 +1,77 @@
-"""The `cells` view: a file's rows as trimmed text under fixed names, whichever reader supplied them."""
+"""The view `cells`: a file's text under fixed names. The bulk of a column settles how it is parsed."""
 
-import csv
-from collections.abc import Collection, Mapping
-from pathlib import Path
+from collections.abc import Mapping
+from typing import Any
 
 import duckdb
 
-from reelrank.progress import progress_bar
-from reelrank.sources.layout import Layout
-from reelrank.sources.sheet import Sheet
-from reelrank.sources.text import MAX_LINE, SPACES, encoding_of
-from reelrank.sql_files import literal, path_literal, read_parquet
+from reelrank.errors import ReelrankError
+from reelrank.progress import log
+from reelrank.sources.reading import DATE_ORDERS
+from reelrank.sources.text import SPACES
+from reelrank.sql_files import literal, sql_files
 
-FIELDS = ("user_id", "movie_id", "rating", "moment", "title", "year", "genres", "tag", "imdb_id", "tmdb_id")
-# What DuckDB raises when a file is not as a strict reader was told it would be.
-MISFITS = (duckdb.InvalidInputException, duckdb.ConversionException)
-NO_LINES = "null::bigint as line, null::varchar as fault, null::varchar as row_text"
-
-
-def define_cells(con: duckdb.DuckDBPyConnection, rows: str, fields: Mapping[str, str]) -> None:
-    """`rows` is a query with line, fault, row_text and whatever columns `fields` mention."""
-    cells = (
-        f"{_trimmed(fields[field]) if field in fields else 'null::varchar'} as {field}" for field in FIELDS
-    )
-    con.execute(
-        f"create or replace temp view cells as select line, fault, row_text, {', '.join(cells)} from ({rows})"
-    )
-    con.execute("set variable fields = ?::varchar[]", [list(fields)])
+SAMPLE_ROWS = 20_000  # enough to show how a column is written, and quick to read
+_FIELDS = "user_id movie_id rating moment event title year genres tag imdb_id tmdb_id"
+_FORMATS = {"day-first": ["%d %m %y", "%d %m %Y"], "month-first": ["%m %d %y", "%m %d %Y"]}
+_UNAMBIGUOUS = ["%Y %m %d", "%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d"]
+_OVERWHELMING = 10  # dates of one order must outnumber the others so many times to make those bad rows
 
 
-def direct_rows(layout: Layout, numbers: Collection[str] = ()) -> str | None:
-    """DuckDB's reader on the file itself, if it may cope. It is quick, but gives no line numbers for text."""
-    names = [f"c{place}" for place in range(len(layout.header))]
-    sheet = layout.sheet
-    if sheet is None:
-        reader = read_parquet(layout.file.path)
-        numbered = f"from {reader} as t ({', '.join(names)}) select *, file_row_number + 1 as line"
-        return f"{numbered}, null::varchar as fault, null::varchar as row_text"
-    if sheet.header_line > 1 or encoding_of(sheet.file, whole=False) != "utf_8":
-        return None
-    types = {name: "double" if name in numbers else "varchar" for name in names}
-    quote = '"' if sheet.quoted else ""
-    options = f"delim = {literal(sheet.delimiter)}, header = {sheet.header_line}, max_line_size = {MAX_LINE}"
-    return f"select *, {NO_LINES} from {_read_csv(sheet.file.path, types, quote, options)}"
+class UnclearDates(ReelrankError):
+    """The dates do not show whether the day or the month comes first."""
 
 
-def tidied_rows(sheet: Sheet, copy: Path) -> str:
-    """Rewrite any text file as regular UTF-8 CSV, each row with its line number and any fault."""
-    with (
-        copy.open("w", encoding="utf-8", newline="") as file,
-        progress_bar("Reading", None, " rows") as advance,
-    ):
-        write = csv.writer(file).writerow
-        for number, cells, text, fault in sheet.rows():
-            write((number, fault, fault and text.strip(), *cells))
-            if number % 10_000 == 0:
-                advance(10_000)
-    types = {"line": "bigint", "fault": "varchar", "row_text": "varchar"}
-    types |= {f"c{place}": "varchar" for place in range(len(sheet.header))}
-    return "from " + _read_csv(copy, types, '"', r"header = false, new_line = '\r\n'")
+def define_view(con: duckdb.DuckDBPyConnection, name: str, query: str | None = None) -> None:
+    """Without a query, the file of that name in sql/."""
+    con.execute(f"create or replace temp view {name} as {query or sql_files()[name].text}")
 
 
-def _trimmed(text: str) -> str:
-    # Trimming a set of characters is slow, so it is spared where both ends are visible ASCII.
-    is_trim = f"ascii({text}) between 33 and 126 and ascii(({text})[-1]) between 33 and 126"
-    return f"if({is_trim}, {text}, nullif(trim({text}, {literal(SPACES)}), ''))"
+def set_variables(con: duckdb.DuckDBPyConnection, **values: object) -> None:
+    for name, value in values.items():
+        con.execute(f"set variable {name} = ?", [value])
 
 
-def _read_csv(path: Path, types: dict[str, str], quote: str, options: str) -> str:
-    return (
-        f"read_csv({path_literal(path)}, columns = {types}, quote = '{quote}', escape = '{quote}', "
-        f"{options}, auto_detect = false, compression = 'none', hive_partitioning = false, "
-        "buffer_size = 8000000)"
-    )
+def set_id_types(con: duckdb.DuckDBPyConnection, id_types: Mapping[str, str]) -> None:
+    """Queries learn an id's type from a specimen value."""
+    con.execute("".join(f"set variable {name}_specimen = '0'::{kind};" for name, kind in id_types.items()))
+
+
+def one_row(con: duckdb.DuckDBPyConnection, name: str) -> dict[str, Any]:
+    result = con.execute(sql_files()[name].text)
+    return dict(zip([column[0] for column in result.description], result.fetchall()[0], strict=True))
+
+
+def define_cells(
+    con: duckdb.DuckDBPyConnection, rows: str, fields: Mapping[str, str], date_order: str | None, label: str
+) -> None:
+    """Define all_cells, cells (its first rows) and parsed_cells. `rows` has the columns that `fields` use."""
+    if date_order not in (None, *DATE_ORDERS):
+        raise ReelrankError(f"--date-order is day-first or month-first, not {date_order!r}.")
+    cells = ", ".join(f"({fields.get(field, 'null')})::varchar as {field}" for field in _FIELDS.split())
+    define_view(con, "all_cells", f"select line, fault, row_text, {cells} from ({rows})")
+    con.execute(f"set variable fields = {list(fields)}::varchar[]; set variable spaces = {literal(SPACES)}")
+    for limit in (SAMPLE_ROWS, "all"):
+        define_view(con, "cells", f"from all_cells limit {limit}")
+        forms = one_row(con, "cell_forms")
+        if date_order or forms["days_first"] or forms["months_first"] or not forms["year_last"]:
+            break
+    if forms["day_numbers"]:
+        log.warning("%s: reading the times as a spreadsheet's day numbers, where 36526 is 2000-01-01.", label)
+    formats = _FORMATS[date_order or _date_order(forms, label)] if date_order or forms["year_last"] else []
+    set_variables(con, **forms, date_formats=formats + _UNAMBIGUOUS)
+    define_view(con, "cells", f"from all_cells limit {SAMPLE_ROWS}")
+    define_view(con, "parsed_times")
+    define_view(con, "parsed_cells")
+
+
+def _date_order(forms: dict[str, Any], label: str) -> str:
+    remedy = "Pass --date-order day-first or --date-order month-first."
+    fewer, more = sorted((forms["days_first"], forms["months_first"]))
+    if fewer * _OVERWHELMING > more:
+        conflict = f"{forms['day_first']} has the day first, but {forms['month_first']} the month"
+        raise UnclearDates(f"{label}: {conflict}. {remedy}")
+    if forms["either_way"] and not more:
+        doubt = f"no date shows whether the day or the month comes first in {forms['either_way']}"
+        raise UnclearDates(f"{label}: {doubt}. {remedy}")
+    return "day-first" if forms["days_first"] == more else "month-first"

@@ -1,11 +1,6 @@
-"""What each kind of file must hold, and which of its columns holds it."""
+"""What each kind of file holds, and what its columns are usually called."""
 
 from dataclasses import dataclass, replace
-
-from reelrank.errors import ReelrankError
-from reelrank.progress import log
-from reelrank.sources.reading import Reading
-from reelrank.sources.sheet import normalised
 
 
 @dataclass(frozen=True)
@@ -14,81 +9,60 @@ class Column:
     noun: str
     usual_names: str  # normalised, best first
     required: bool = True
-    option: str | None = None
-    chosen: str | None = None
+    option: str = ""  # the field of Reading that names another
 
     @property
     def names(self) -> list[str]:
-        return [normalised(self.chosen)] if self.chosen else self.usual_names.split()
+        return self.usual_names.split()
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.option.replace("_", "-")
 
 
-_USER = Column(
-    "user_id",
-    "user",
+_USERS = (
     "userid user uid customerid customer memberid member reviewerid reviewer viewerid viewer visitorid "
-    "profileid accountid personid person username",
+    "profileid accountid personid person clientid username sessionid"
 )
-_MOVIE_NAMES = "movieid itemid filmid productid contentid videoid titleid showid iid mid asin movie item film"
-_MOVIE = Column("movie_id", "movie", f"{_MOVIE_NAMES} id")
-_TIME = Column(
-    "moment",
-    "time",
-    "timestamp ratedat taggedat datetime timestampms timestamputc unixtime unixtimestamp epoch ts tstamp "
-    "daterated ratingdate ratedon createdat watchedat viewedat eventtime date time timems created when",
+_MOVIES = (
+    "movieid itemid filmid productid contentid videoid titleid showid bookid articleid artistid trackid songid "
+    "animeid gameid appid businessid recipeid iid mid parentasin asin isbn stockcode sku movie item film"
 )
-_RATING = Column(
-    "rating", "rating", "rating ratings score stars userrating yourrating starrating rate grade value", False
+_TIMES = (
+    "timestamp ratedat taggedat datetime timestampms timestamputc unixtime unixtimestamp unixreviewtime epoch ts "
+    "tstamp daterated ratingdate ratedon createdat watchedat viewedat eventtime invoicedate date time timems "
+    "created when"
 )
+_RATINGS = "rating ratings score stars userrating yourrating starrating bookrating overall rate grade value"
+_EVENTS = (
+    "event eventtype eventname feedback feedbacktype action actiontype interaction interactiontype behavior "
+    "behaviour behaviortype reaction liked like islike isrecommended recommended votedup clicked click isclick label"
+)
+_AMOUNTS = (
+    "quantity qty count plays playcount listencount views clicks weight minutes minuteswatched watchminutes "
+    "hours hoursplayed playtime watchtime"
+)
+_TITLES = "title movietitle name moviename primarytitle booktitle itemname productname prodname"
+
+USER = Column("user_id", "user", _USERS, option="user_column")
+MOVIE = Column("movie_id", "movie", f"{_MOVIES} product artist title movietitle", option="movie_column")
+RATING = Column("rating", "rating", _RATINGS, False, "rating_column")
+TIME = Column("moment", "time", _TIMES, False, "time_column")
+EVENT = Column("event", "event", _EVENTS, False, "event_column")
+AMOUNT = Column("amount", "count", _AMOUNTS, False)
+_KEY = Column("movie_id", "movie", f"{_MOVIES} id")
 
 # In the order that files without a header have them.
+RATINGS = (USER, MOVIE, RATING, TIME, EVENT, AMOUNT)
 MOVIES = (
-    _MOVIE,
-    Column("title", "title", "title movietitle name moviename primarytitle"),
-    Column("genres", "genres", "genres genre categories category", False),
-    Column("year", "year", "year releaseyear startyear", False),
+    Column("movie_id", "movie id", f"{_MOVIES} id tmdbid imdbid tconst", option="catalogue_id_column"),
+    Column("title", "title", _TITLES, False, "title_column"),
+    Column("genres", "genres", "genres genre categories category class", False, "genres_column"),
+    Column("year", "year", "year releaseyear startyear yearofpublication releasedate", False, "year_column"),
 )
-TAGS = (_USER, _MOVIE, Column("tag", "tag", "tag tags"), _TIME)
+TAGS = (replace(USER, option=""), _KEY, Column("tag", "tag", "tag tags"), Column("moment", "time", _TIMES))
 LINKS = (
-    _MOVIE,
+    _KEY,
     Column("imdb_id", "IMDb id", "imdbid imdb", False),
     Column("tmdb_id", "TMDB id", "tmdbid tmdb", False),
 )
-
-
-def ratings_columns(reading: Reading) -> tuple[Column, ...]:
-    movie = replace(_MOVIE, usual_names=f"{_MOVIE_NAMES} product title movietitle")
-    return (
-        replace(_USER, option="--user-column", chosen=reading.user_column),
-        replace(movie, option="--movie-column", chosen=reading.movie_column),
-        replace(_RATING, option="--rating-column", chosen=reading.rating_column),
-        replace(_TIME, option="--time-column", chosen=reading.time_column),
-    )
-
-
-def match_columns(columns: tuple[Column, ...], header: list[str], label: str) -> dict[str, int]:
-    """Each field's place in the header."""
-    names = [normalised(name) for name in header]
-    chosen = {column.names[0] for column in columns if column.chosen}
-    places: dict[str, int] = {}
-    for column in columns:
-        found = [name for name in column.names if name in names and (column.chosen or name not in chosen)]
-        if not found:
-            if column.required or column.chosen:
-                raise _missing(column, header, label)
-            continue
-        if names.count(found[0]) > 1:
-            raise ReelrankError(f"{label} has several columns called {found[0]!r}. Rename all but one.")
-        place = places[column.field] = names.index(found[0])
-        if column.option and len(found) > 1 and found[0] != column.names[0] and found != ["date", "time"]:
-            message = "%s: taking %r as the %s column; %s names another."
-            log.warning(message, label, header[place], column.noun, column.option)
-    if len(set(places.values())) < len(places):
-        raise ReelrankError(f"One column of {label} is named for two purposes. Check the column options.")
-    return places
-
-
-def _missing(column: Column, header: list[str], label: str) -> ReelrankError:
-    wanted = f"column {column.chosen!r}" if column.chosen else f"{column.noun} column"
-    shown = ", ".join(repr(name[:30]) for name in header[:20])
-    remedy = f"Name it with {column.option}." if column.option else f"Call it {column.names[0]!r}."
-    return ReelrankError(f"{label} has no {wanted}; its header reads {shown}. {remedy}")

@@ -7,23 +7,22 @@ from pathlib import Path
 import duckdb
 
 from reelrank.errors import ReelrankError
-from reelrank.sources.cells import direct_rows, tidied_rows
-from reelrank.sources.columns import Column, ratings_columns
+from reelrank.sources.columns import MOVIE, USER, Column
 from reelrank.sources.layout import find_layout
 from reelrank.sources.reading import Reading
 from reelrank.sources.unpack import InputFile
 from reelrank.sql_files import path_literal
 
 _COLUMNS = (
-    *(replace(column, option=None) for column in ratings_columns(Reading())[:2]),
+    *(replace(column, option="") for column in (USER, MOVIE)),
     Column("rank", "rank", "rank position pos", required=False),
     Column("score", "score", "score prediction predicted rating", required=False),
 )
 _TREC_LINE = re.compile(rb"\s*\S+[ \t]+Q?0([ \t]+\S+){4}\s*")
 
 
-def define_list_cells(con: duckdb.DuckDBPyConnection, path: Path, scratch: Path) -> None:
-    """Create the view `list_cells`: line, fault, and user_id, movie_id, rank and score as text or null."""
+def define_list_cells(con: duckdb.DuckDBPyConnection, path: Path, scratch: Path) -> bool:
+    """Create the view `list_cells`: line, fault, user_id, movie_id, rank and score. True for a TREC run."""
     file = InputFile(path, str(path))
     with path.open("rb") as stream:
         is_trec = _TREC_LINE.fullmatch(stream.readline(10_000))
@@ -36,11 +35,12 @@ def define_list_cells(con: duckdb.DuckDBPyConnection, path: Path, scratch: Path)
         # As in trec_eval, the score decides and the rank is ignored.
         fields = {"user_id": "url_decode(c[1])", "movie_id": "url_decode(c[3])", "score": "c[5]"}
     else:
-        layout = find_layout(con, file, _COLUMNS)
-        if layout.sheet and not layout.sheet.header_line:
+        layout = find_layout(con, file, _COLUMNS, Reading())
+        if not any(layout.table.header):
             raise ReelrankError(f"{path} needs a header: user_id, movie_id, and rank or score.")
-        rows = tidied_rows(layout.sheet, scratch / "lists.tidy") if layout.sheet else str(direct_rows(layout))
+        rows = f"from ({layout.table.rows(scratch / 'lists.tidy')}) where row_text is distinct from '-'"
         fields = layout.fields
     named = ", ".join(f"trim({fields.get(column.field, 'null')}) as {column.field}" for column in _COLUMNS)
     con.execute(f"create view list_cells as select line, fault, {named} from ({rows})")
     con.execute("set variable fields = ?::varchar[]", [list(fields)])
+    return bool(is_trec)

@@ -3,23 +3,24 @@
 import re
 import zipfile
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath, PurePosixPath
 
+from reelrank.sources import SYNTHETIC_MARKER
 from reelrank.errors import ReelrankError
 from reelrank.files import cache_folder
 from reelrank.progress import log
 from reelrank.sources.download import NAMES, download
 
-SYNTHETIC_MARKER = "SYNTHETIC.txt"
-_SUFFIX = r"\.(csv|tsv|txt|dat|parquet)(\.gz)?"
+_SUFFIX = r"\.(csv|tsv|txt|dat|parquet|jsonl?|ndjson)(\.gz)?"
 _FILE_NAMES = {
-    "ratings": rf"ratings?{_SUFFIX}|u\.data",
-    "movies": rf"movies?{_SUFFIX}|u\.item",
+    "ratings": rf"ratings?{_SUFFIX}|u\.data|.+\.inter",
+    "movies": rf"(movies?|movies_metadata|items|books|articles|artists|products){_SUFFIX}|.+\.item",
     "tags": rf"tags?{_SUFFIX}",
     "links": rf"links?{_SUFFIX}",
     "genres": r"u\.genre",
 }
+_LIKE_A_CATALOGUE = rf"(?!.*(rating|tag|test|train)s?[\W_]).*(movie|film|item|title|catalog|meta|book|product).*{_SUFFIX}"
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,17 @@ class Source:
     members: dict[str, str] = field(default_factory=dict)  # by role, the name inside the zip
 
 
-def locate(data: str | Path | None) -> Source:
+def locate(data: str | Path | None, test: str | Path | None = None) -> Source:
     """Find DATA's files without reading them. Only the default, None, may fall back to a demo."""
-    if data is None:
-        return _default()
+    source = _default() if data is None else _given(data)
+    if test is None:
+        return source
+    if not (path := Path(test).expanduser().absolute()).is_file():
+        raise ReelrankError(f"There is no file {test}.")
+    return replace(source, files=source.files | {"test": path})
+
+
+def _given(data: str | Path) -> Source:
     path = Path(data).expanduser().absolute()
     try:
         if str(data) in NAMES and not path.exists():
@@ -105,7 +113,7 @@ def _ratings_among(paths: list[PurePath], place: Path) -> PurePath:
     others = [
         path
         for path in paths
-        if path not in known and re.fullmatch(r"[^.].*\.(csv|tsv|parquet)(\.gz)?", path.name.lower())
+        if path not in known and re.fullmatch(r"[^.].*\.(csv|tsv|parquet|jsonl)(\.gz)?", path.name.lower())
     ]
     if len(others) == 1 and place.is_file():  # someone zipped their one log
         return others[0]
@@ -120,8 +128,17 @@ def _roles(ratings: PurePath, beside: Iterable[PurePath]) -> dict[str, PurePath]
     roles = {"ratings": ratings}
     for role in ("movies", "tags", "links", "genres"):
         if found := _named(role, others):
-            roles[role] = min(found, key=lambda path: path.suffixes != ratings.suffixes)
+            roles[role] = min(found, key=lambda path: _distance(path, ratings))
+    similar = [path for path in others if re.fullmatch(_LIKE_A_CATALOGUE, path.name.lower())]
+    for path in _named("movies", others) if "movies" in roles else sorted(similar):
+        if path != roles.get("movies"):
+            remedy = "" if "movies" in roles else f" If it is one, call it movies{path.suffix}."
+            log.warning("%s is not read as the catalogue.%s", path, remedy)
     return roles
+
+
+def _distance(path: PurePath, ratings: PurePath) -> tuple[bool, ...]:
+    return path.stem != ratings.stem, not path.name.lower().startswith("movie"), path.suffixes != ratings.suffixes
 
 
 def _is_synthetic(ratings: PurePath, beside: Iterable[PurePath]) -> bool:

@@ -4,12 +4,16 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import duckdb
+
 from reelrank.errors import ReelrankError
-from reelrank.sources.sheet import find_sheet, normalised
+from reelrank.sources.cells import define_cells, define_view, set_id_types
+from reelrank.sources.dialect import normalised
+from reelrank.sources.table import open_table
 from reelrank.sources.text import SPACES
 from reelrank.sources.unpack import InputFile
 
-MAX_BYTES = 20 * 10**6
+MAX_BYTES = 20 * 10**6  # the whole file is held in memory
 
 
 def read_rows(path: Path, headers: Collection[str]) -> list[tuple[int, dict[str, str]]]:
@@ -20,31 +24,29 @@ def read_rows(path: Path, headers: Collection[str]) -> list[tuple[int, dict[str,
         raise ReelrankError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for one person's ratings.")
     if path.suffix.lower() == ".zip":
         raise ReelrankError(f"Unpack {path}, and give the ratings.csv from inside it.")
-    wanted = {normalised(header) for header in headers}
-    sheet = find_sheet(InputFile(path, str(path)), wanted, at_least=1)
-    if not sheet.header_line:
-        raise ReelrankError(
-            f"{path} needs a header row with one of these columns: {', '.join(sorted(headers))}."
-        )
-    names = [normalised(name) for name in sheet.header]
-    if repeated := sorted(name for name in wanted if names.count(name) > 1):
-        raise ReelrankError(f"{path} has several columns called {repeated[0]!r}. Rename all but one.")
+    wanted = set(map(normalised, headers))
+    with duckdb.connect(config={"threads": 1}) as con:
+        table = open_table(con, InputFile(path, str(path)), wanted, at_least=1)
+        names = list(map(normalised, table.header))
+        if not wanted & {*names}:
+            raise ReelrankError(f"{path} needs a header row with one of these columns: {', '.join(sorted(headers))}.")
+        if repeated := sorted(name for name in wanted if names.count(name) > 1):
+            raise ReelrankError(f"{path} has several columns called {repeated[0]!r}. Rename all but one.")
+        query = f"select line, [*columns('^c\\d')], '', fault from ({table.query and table.rows()})"
+        rows = table.dialect.rows(table.file, pad=True) if table.dialect else con.execute(query).fetchall()
     found = []
-    for number, cells, text, fault in sheet.rows(pad=True):
+    for number, cells, text, fault in rows:
         if fault:
-            raise ReelrankError(
-                f"{path}, line {number}: {fault}: {text.strip()[:200]!r}. "
-                f"A value that holds {sheet.delimiter!r} needs double quotes around it."
-            )
-        found.append(
-            (number, {name: cell.strip(SPACES) for name, cell in zip(names, cells, strict=True) if name})
-        )
+            hint = table.dialect and f" A value that holds {table.dialect.delimiter!r} needs double quotes around it."
+            raise ReelrankError(f"{path}, line {number}: {fault}: {text.strip()[:200]!r}.{hint or ''}")
+        pairs = zip(names, cells, strict=True)
+        found.append((number, {name: (cell or "").strip(SPACES) for name, cell in pairs if name}))
     return found
 
 
 def parse_times(values: list[str], date_order: str | None) -> list[int | None]:
     """Epoch seconds, or None for a blank. Anything else is an error."""
-    times = _parsed(values, "moment", "floor(epoch(moment_value))::bigint", date_order)
+    times = _parsed(values, "moment", "floor(epoch(moment))::bigint", date_order)
     for value, time in zip(values, times, strict=True):
         if time is None and value.strip(SPACES):
             raise ReelrankError(f"Cannot read {value!r} as a date. Write it like 2005-04-02.")
@@ -53,18 +55,14 @@ def parse_times(values: list[str], date_order: str | None) -> list[int | None]:
 
 def parse_numbers(values: list[str]) -> list[float | None]:
     """Numbers with a decimal point or comma; None for anything else."""
-    return _parsed(values, "rating", "rating_value", None)
+    return _parsed(values, "rating", "rating", None)
 
 
 def _parsed(values: list[str], field: str, result: str, date_order: str | None) -> list[Any]:
-    import duckdb
-
-    from reelrank.sources.cells import NO_LINES, define_cells
-    from reelrank.sources.parse import parsing_query
-
     with duckdb.connect(config={"threads": 1}) as con:
         con.execute("set variable texts = ?::varchar[]", [values])
-        define_cells(con, f"select unnest(getvariable('texts')) as c0, {NO_LINES}", {field: "c0"})
-        query = f"select {field}, {result} from ({parsing_query(con, date_order, 'Your ratings')})"
-        parsed = dict(con.execute(query).fetchall())
-    return [parsed.get(value.strip(SPACES)) for value in values]
+        rows = "select unnest(getvariable('texts')) as c0, null::int as line, null as fault, null as row_text"
+        set_id_types(con, {"user_id": "VARCHAR", "movie_id": "VARCHAR"})
+        define_cells(con, rows, {field: "c0"}, date_order, "Your ratings")
+        define_view(con, "cells", "from all_cells")
+        return [value for (value,) in con.execute(f"select {result} from parsed_cells").fetchall()]

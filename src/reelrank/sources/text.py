@@ -1,85 +1,75 @@
-"""A text file as numbered rows of cells, for files that DuckDB's strict reader cannot take as they are."""
+"""A text file as numbered rows of cells, for a first look and for files that DuckDB's reader refuses."""
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from copy import copy
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, tee
 
 from reelrank.errors import ReelrankError
 from reelrank.sources.unpack import InputFile
 
-MAX_LINE = 100_000
-MAX_LINES_IN_ROW = 200
+MAX_LINE = 100_000  # keeps a file without line ends from filling the memory
+MAX_LINES_IN_ROW = 200  # a quote that stays open for longer is a mistake
 SPACES = " \t\r\n\xa0\u202f\u200b\ufeff\x1a"  # with the invisible marks that editors leave
 _BLOCK = 1 << 18
 
 Line = tuple[int, str]
 
 
-def encoding_of(file: InputFile, *, whole: bool) -> str:
-    """Judged on the first block or, with `whole`, on the first that is more than ASCII."""
-    with file.path.open("rb") as stream:
-        while (block := stream.read(_BLOCK)).isascii():
-            if not (whole and block):
-                return "utf_8"
-        while block[-1] > 127 and len(block) < 2 * _BLOCK and (more := stream.read(2)):
+def lines(file: InputFile, *, whole: bool) -> Iterator[Line]:
+    """The encoding is judged on the first block or, with `whole`, on the first that is more than ASCII."""
+    with file.path.open("rb") as raw:
+        block = raw.read(_BLOCK)
+        # Where lines end in \n, a lone \r is part of a value.
+        newline = "\n" if 2 * block.count(b"\n") > block.count(b"\r") else None
+        while whole and block and block.isascii():
+            block = raw.read(_BLOCK)
+        while block[-1:] > b"\x7f" and len(block) < 2 * _BLOCK and (more := raw.read(2)):
             block += more  # so as not to end inside a character
+    try:
+        with file.path.open(encoding="utf_8" if block.isascii() else _encoding(block), newline=newline) as text:
+            for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
+                if len(line) > MAX_LINE:
+                    limit = f"longer than the limit of {MAX_LINE:,} characters"
+                    raise ReelrankError(f"{file.label}, line {number}: {limit}.")
+                yield number, line.lstrip("\ufeff").rstrip("\r\n").replace("\r", " ")
+    except UnicodeError as error:
+        problem = "is not text in UTF-8, cp1252 or UTF-16. Save it as CSV in UTF-8."
+        raise ReelrankError(f"{file.label} {problem}") from error
 
+
+def _encoding(block: bytes) -> str:
     from charset_normalizer import from_bytes
 
     match = from_bytes(block, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=1.0).best()
-    if match is None:
-        raise _not_text(file)
-    return match.encoding
+    return match.encoding if match else "utf_8"
 
 
-def lines(file: InputFile, encoding: str) -> Iterator[Line]:
-    try:
-        with file.path.open(encoding=encoding) as stream:
-            for number, line in enumerate(iter(partial(stream.readline, MAX_LINE + 1), ""), 1):
-                if len(line) > MAX_LINE:
-                    raise ReelrankError(
-                        f"{file.label}, line {number}: longer than the limit of {MAX_LINE:,} characters."
-                    )
-                yield number, line.lstrip("\ufeff")
-    except UnicodeError as error:
-        raise _not_text(file) from error
-
-
-def rows(
-    source: Iterator[Line], delimiter: str, quoted: bool = True
-) -> Iterator[tuple[int, str, list[str] | None]]:
+def rows(source: Iterator[Line], delimiter: str, quoted: bool) -> Iterator[tuple[int, str, list[str] | None]]:
     """Yield (line number, text, cells) for each row that is not blank; no cells if its quoting is broken."""
-    put_back: deque[Line] = deque()
-    blank = SPACES + delimiter + '"'
-    gap = re.compile(f'"[ \xa0]+(?={re.escape(delimiter)}|$)')
-
-    def following() -> Line | None:
-        return put_back.popleft() if put_back else next(source, None)
-
-    def continued(first: str, taken: list[Line]) -> Iterator[str]:
-        yield gap.sub('"', first)
-        for line in islice(iter(following, None), MAX_LINES_IN_ROW):
-            taken.append(line)
-            yield gap.sub('"', line[1])
-
-    for number, text in iter(following, None):
-        if not text.strip(blank):
+    [source] = tee(source, 1)  # lets a row look ahead without using lines up
+    while line := next(source, None):
+        number, text = line
+        if not text.strip(SPACES + delimiter + '"'):
             continue
-        cells: list[str] | None = text.rstrip("\n").split(delimiter)
+        cells: list[str] | None = text.split(None if delimiter == " " else delimiter)
         if quoted and '"' in text:
-            taken: list[Line] = []
-            try:
-                parts = continued(text, taken)
-                cells = next(csv.reader(parts, delimiter=delimiter, skipinitialspace=True, strict=True))
-            except csv.Error:
-                put_back.extendleft(reversed(taken))  # one stray quote must not swallow the rows after it
-                if delimiter != "\t":  # tab-separated files often leave quotes unescaped
-                    cells = None
+            unquoted = cells if delimiter == "\t" else None  # tab-separated files often leave quotes unescaped
+            cells, taken = _quoted_row(text, source, delimiter) or (unquoted, 0)
+            list(islice(source, taken))
         yield number, text, cells
 
 
-def _not_text(file: InputFile) -> ReelrankError:
-    return ReelrankError(f"{file.label} is not text in UTF-8, cp1252 or UTF-16. Save it as CSV in UTF-8.")
+def _quoted_row(first: str, source: Iterator[Line], delimiter: str) -> tuple[list[str], int] | None:
+    """A row's cells and how many more lines it takes, whether its quotes are doubled or backslashed."""
+    gap = re.compile(f'"[ \xa0]+(?={re.escape(delimiter)}|$)')
+    for escape in ('\\"', '""'):
+        ahead = (text for _, text in islice(copy(source), MAX_LINES_IN_ROW))
+        parts = (gap.sub('"', text.replace(escape, '""')) + "\n" for text in chain([first], ahead))
+        reader = csv.reader(parts, delimiter=delimiter, skipinitialspace=True, strict=True)
+        with suppress(csv.Error):
+            return next(reader), reader.line_num - 1
+    return None

@@ -1,0 +1,118 @@
+"""A text, Parquet or JSON file as a query of text columns c0, c1, … with line, fault and row_text."""
+
+import csv
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from reelrank.errors import ReelrankError
+from reelrank.progress import progress_bar
+from reelrank.sources.dialect import FIRST_LOOK, Dialect, find_dialect
+from reelrank.sources.text import MAX_LINE
+from reelrank.sources.unpack import InputFile
+from reelrank.sql_files import identifier, literal, path_literal, read_parquet
+
+_AS_IT_IS = "compression = 'none', hive_partitioning = false"
+_BUFFER = 8 * 10**6  # a quarter of DuckDB's own, to suit a small memory limit
+_PROGRESS_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Table:
+    file: InputFile
+    header: list[str]  # blanks, if there is none
+    sample: list[list[str]]  # the first rows
+    dialect: Dialect | None = None
+    query: str = ""  # for Parquet and JSON, which have no dialect
+
+    @property
+    def lines_above(self) -> int:
+        return self.dialect.header_line if self.dialect else 0
+
+    def rows(self, copy: Path | None = None) -> str:
+        """DuckDB's reader on the file itself or, given a path for it, on a tidy copy of a text file."""
+        query = self.query
+        if self.dialect:
+            query = self._tidied(self.dialect, copy) if copy else self._direct(self.dialect)
+        return f"select *, row_number() over () + {self.lines_above} as line from ({query})"
+
+    def has_one_line_per_row(self, row_count: int) -> bool:
+        """DuckDB passes over blank lines, so only without them does a row's number give its line."""
+        ends = trailing = 0
+        with self.file.path.open("rb") as stream:
+            for block in iter(partial(stream.read, _BUFFER), b""):
+                ends, trailing = ends + block.count(b"\n"), block.count(b"\n", len(block.rstrip()))
+        return not self.dialect or ends - trailing + 1 == self.lines_above + row_count
+
+    def _direct(self, dialect: Dialect) -> str:
+        # Padding and spare columns turn a row of the wrong length into a bad row, not a failure to read.
+        width, quote = dialect.width, '"' if dialect.quoted else ""
+        names = [f"c{place}" for place in range(2 * width)]
+        options = f"delim = {literal(dialect.delimiter)}, skip = {dialect.header_line}, null_padding = true"
+        options += f", nullstr = chr(1), max_line_size = {MAX_LINE}"
+        found = f"'expected {width} fields but found ' || list_count([{', '.join(names)}])"
+        spare = f"c{width} is not null and trim(concat({', '.join(names[width:])})) != ''"
+        return (
+            f"select *, if(c{width - 1} is null or ({spare}), {found}, null) as fault, "
+            f"concat_ws({literal(dialect.delimiter)}, {', '.join(names)}) as row_text "
+            f"from {_read_csv(self.file.path, names, quote, options)}"
+        )
+
+    def _tidied(self, dialect: Dialect, copy: Path) -> str:
+        """Rewrite the file as regular UTF-8 CSV, with a row for every line."""
+        last = dialect.header_line
+        with copy.open("w", encoding="utf-8", newline="") as file, progress_bar("Reading", None, " rows") as bar:
+            write = csv.writer(file).writerow
+            for number, cells, text, fault in dialect.rows(self.file):
+                if number > last + 1:
+                    file.write((",-" + "," * dialect.width + "\r\n") * (number - last - 1))
+                write((fault, text, *cells))
+                if (last := number) % _PROGRESS_ROWS == 0:
+                    bar(_PROGRESS_ROWS)
+        names = ["fault", "row_text", *(f"c{place}" for place in range(dialect.width))]
+        return "from " + _read_csv(copy, names, '"', r"new_line = '\r\n'")
+
+
+def open_table(con: duckdb.DuckDBPyConnection, file: InputFile, names: Collection[str], at_least: int) -> Table:
+    """A text file's header is a row with at least so many of `names`."""
+    is_parquet = file.starts_with(b"PAR1")
+    if not (is_parquet or file.starts_with(b'{"') or file.name.endswith((".json", ".jsonl", ".ndjson"))):
+        dialect, first = find_dialect(file, names, at_least)
+        return Table(file, first.pop(0) if dialect.header_line else [""] * dialect.width, first, dialect)
+    try:
+        reader = read_parquet(file.path) if is_parquet else _read_json(con, file)
+        table = con.sql(f"from {reader}")
+        texts = map(_as_text, map(identifier, table.columns), map(str, table.types))
+        cells = ", ".join(f"{text} as c{place}" for place, text in enumerate(texts))
+        fault = "null" if is_parquet else "if(coalesce(*columns(*)) is null, 'this is not a JSON record', null)"
+        query = f"select {cells}, {fault}::varchar as fault, null::varchar as row_text from {reader}"
+        first = [[cell or "" for cell in row[:-2]] for row in con.sql(query).limit(FIRST_LOOK).fetchall()]
+    except (duckdb.OutOfMemoryException, duckdb.InterruptException):
+        raise
+    except duckdb.Error as error:
+        kind = "a whole Parquet file" if is_parquet else "JSON records in UTF-8"
+        raise ReelrankError(f"{file.label} is not {kind}. Export it again.") from error
+    return Table(file, table.columns, first, None, query)
+
+
+def _as_text(name: str, kind: str) -> str:
+    if kind.endswith("[]"):
+        return f"array_to_string({name}, '|')"
+    return f"nullif({name}::varchar, 'nan')" if kind in ("FLOAT", "DOUBLE") else f"{name}::varchar"
+
+
+def _read_json(con: duckdb.DuckDBPyConnection, file: InputFile) -> str:
+    form = "format = 'array'" if file.starts_with(b"[") else "format = 'newline_delimited', ignore_errors = true"
+    call = f"read_json({path_literal(file.path)}, {form}, {_AS_IT_IS}, records = true"
+    keys = con.sql(f"from {call}, maximum_depth = 1)").columns
+    return f"{call}, columns = {{{', '.join(f'{literal(key)}: varchar' for key in keys)}}})"
+
+
+def _read_csv(path: Path, names: list[str], quote: str, options: str) -> str:
+    return (
+        f"read_csv({path_literal(path)}, columns = {dict.fromkeys(names, 'varchar')}, quote = '{quote}', "
+        f"escape = '{quote}', {options}, header = false, auto_detect = false, buffer_size = {_BUFFER}, {_AS_IT_IS})"
+    )
