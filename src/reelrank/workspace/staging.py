@@ -19,7 +19,7 @@ from reelrank.workspace.scope import Scope
 from reelrank.workspace.store import Store
 
 _MAX_RATING = 100_000  # Its square must fit the decimals that keep sums exact.
-_PARSING_QUERIES = ("plain_ratings", "cell_forms", "parsed_cells", "checked_cells", "checked_catalogue")
+_PARSING_QUERIES = [name for name, file in sql_files().items() if file.folder == "staging"]
 _SKIPPED = "One row per line of {} that --skip-bad-rows left out."
 
 _Reader = Callable[[Source, Reading, duckdb.DuckDBPyConnection, Path, dict[str, Path]], object]
@@ -28,7 +28,7 @@ _Reader = Callable[[Source, Reading, duckdb.DuckDBPyConnection, Path, dict[str, 
 def stage_ratings(store: Store, source: Source) -> None:
     """Build `ratings` and `movies`, and say what was unusual about them."""
     tables = ["raw_ratings", "raw_movies"]
-    cannot_repeat = _read(store, source, stage.stage_ratings, "ratings", tables, ["movies", "genres"])
+    cannot_repeat = _read(store, source, stage.stage_ratings, "ratings", tables, ["movies", "genres", "links"])
     everything = Scope(store)
     everything.table("repeated_ratings", fixed={"may_repeat": not cannot_repeat})
     if repeats := _value(store, "select sum(copies - 1) from {}", "repeated_ratings"):
