@@ -64,7 +64,7 @@ select
     culprit,
     user_value as user_id,
     if(culprit is null, movie_value, null) as movie_id,
-    if('rating' in getvariable('fields'), if(isfinite(rating_value), rating_value, null), 1) as rating,
+    if('rating' in getvariable('fields'), rating_value, 1) as rating,
     moment_value as moment,
     lower(event_text) as event,
     title_text as title,

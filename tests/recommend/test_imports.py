@@ -38,8 +38,8 @@ tt9999999,2,2024-01-08,Psycho,Psycho,Movie,3.0,1960
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, movies=MOVIES, links=LINKS, scale_top=5.0, **options):
-        path = tmp_path / "mine.csv"
+    def read(text, movies=MOVIES, links=LINKS, scale_top=5.0, name="mine.csv", **options):
+        path = tmp_path / name
         path.write_text(text, encoding="utf-8")
         return read_ratings(path, Titles(title_keys(movies)), links, movies["movie_id"], scale_top, **options)
 
@@ -91,6 +91,46 @@ def test_imdb_export_matches_by_id_and_only_unlinked_movies_by_title(read):
 
 def test_imdb_export_without_links_matches_by_title(read):
     assert pairs(read(IMDB, links=LINKS.clear())) == [(1, 4.5), (2, 3.5), (3, 1.0)]
+
+
+def test_a_series_is_not_the_film_with_its_tmdb_id(read):
+    imported = read(
+        "TMDb ID,Type,Name,Rating,Your Rating,Date Rated\n"
+        "603,movie,The Matrix,8.2,4,2024-03-01\n275,tv,A Series,7.1,5,2024-03-02\n"
+    )
+    assert pairs(imported) == [(1, 2.0)]
+    assert imported.unmatched.rows() == [(3, "A Series", "not a movie: tv")]
+
+
+def test_imdb_export_of_2012(read):
+    imported = read(
+        '"position","const","created","Title","Title type","You rated","Year"\n'
+        '"1","tt0133093","Mon Jan 9 00:00:00 2012","The Matrix","Feature Film","3","1999"\n'
+        '"2","tt0116282","Tue Jan 10 18:30:05 2012","Fargo","Feature Film","10","1996"\n'
+    )
+    assert imported.ratings.rows() == [
+        (1, 1.5, datetime(2012, 1, 9)),
+        (6, 5, datetime(2012, 1, 10, 18, 30, 5)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("mine.csv", "Date,Name,Year,Letterboxd URI\n2024-01-05,Fargo,1996,x\n"),
+        ("mine.csv", "Position,Const,Title,Your Rating\n1,tt0116282,Fargo,\n"),
+        ("My Watchlist.csv", "title\nFargo\n"),
+    ],
+)
+def test_a_watchlist_holds_no_opinions(read, name, text):
+    with pytest.raises(ReelrankError, match=r"a watchlist.* holds no opinions"):
+        read(text, name=name)
+
+
+def test_letterboxd_likes_are_top_ratings(read):
+    assert pairs(read("Date,Name,Year,Letterboxd URI\n2024-01-05,Fargo,1996,x\n", name="films.csv")) == [
+        (6, 5)
+    ]
 
 
 def test_a_slice_of_movielens_is_kept_exactly(read):

@@ -14,6 +14,7 @@ GOOD = "userId,movieId,rating,timestamp\n1,2,3,1112486027\n"
     [
         ("1,3", "expected 4 fields but found 2: '1,3'"),
         ("1,3,4,5,1112486027\n", "expected 4 fields but found 5"),
+        ("1,3,4,1112486027,1,4,4,1112486027,9\n", "expected 4 fields but found 9"),
         ("1,3,4,111248602", "the time looks cut off: '111248602'"),
         ('1,3,4,"1112486027', "a quote is misplaced or never closed"),
         ("1,3,good,1112486027\n", "the rating is not a plain number: 'good'"),
@@ -54,7 +55,7 @@ def test_skipped_rows_keep_their_lines_and_do_not_decide_types(write, stage):
     [
         ("", "is empty"),
         ("userId,movieId,rating,timestamp\n", "holds no ratings"),
-        ("user,movie,rating\n1,2,3\n", "no time column.*--time-column"),
+        ("Some notes\n\nhere\nand\nthere\n", "has one column"),
         ("user,movie,rating,Rating,time\n", "several columns called 'rating'"),
         (
             GOOD + "1,3,4,13/01/2005\n1,4,4,01/13/2005\n",

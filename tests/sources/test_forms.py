@@ -61,6 +61,12 @@ def test_repeats_are_kept_and_users_sorted(write, stage):
     assert [row[0] for row in stage(path)["raw_ratings"]] == [9, 10, 10]
 
 
+def test_each_user_keeps_the_order_of_the_file(write, stage):
+    rows = [(number % 7, number * 7919 % 300_007) for number in range(300_000)]
+    staged = stage(write("log.csv", "user,item\n" + "".join(f"{user},{item}\n" for user, item in rows)))
+    assert [row[:2] for row in staged["raw_ratings"]] == sorted(rows, key=lambda row: row[0])
+
+
 def test_no_rating_column(write, stage, caplog):
     assert stage(write("log.csv", "user,item,time\n1,2,1112486027\n"))["raw_ratings"] == [(1, 2, 1, FIRST)]
     assert "--rating-column" in caplog.text

@@ -94,12 +94,14 @@ def test_absent_files_give_empty_tables_of_the_right_types(write, stage):
     assert staged["raw_movies"] == staged["tags"] == staged["links"] == staged["skipped_ratings"] == []
 
 
-def test_movie_ids_have_one_type(write, stage, caplog):
+def test_movie_ids_have_one_type(write, stage):
     write("movies.csv", 'id,name,year,genre\n002,Up,2009,"Comedy, Drama"\n')
+    with pytest.raises(ReelrankError, match="not those of the ratings"):
+        stage(write("ratings.csv", RATINGS))
+    write("movies.csv", 'id,name,year,genre\n002,Up,2009,"Comedy, Drama"\n2,Down,,\n')
     staged = stage(write("ratings.csv", RATINGS))
     assert staged["raw_ratings"] == [(1, "2", 3.5, WHEN)]
-    assert staged["raw_movies"] == [("002", "Up", 2009, "Comedy|Drama")]
-    assert "not those of the movies file" in caplog.text
+    assert staged["raw_movies"] == [("002", "Up", 2009, "Comedy|Drama"), ("2", "Down", None, None)]
 
 
 @pytest.mark.skipif("REELRANK_TEST_DATA" not in os.environ, reason="needs real data")

@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 from reelrank.errors import ReelrankError
@@ -12,6 +13,14 @@ def test_spreadsheet_export(write):
     assert read_rows(write("me.csv", text.encode("utf-16")), HEADERS) == [
         (4, {"name": "Amélie", "yourrating": "4,5", "year": "2001"}),
         (6, {"name": "Up; Up", "yourrating": "3", "year": ""}),
+    ]
+
+
+def test_parquet(tmp_path):
+    pl.DataFrame({"Title": ["Up", None], "rating": [4.5, 2]}).write_parquet(tmp_path / "me.parquet")
+    assert read_rows(tmp_path / "me.parquet", HEADERS) == [
+        (1, {"title": "Up", "rating": "4.5"}),
+        (2, {"title": "", "rating": "2.0"}),
     ]
 
 
@@ -55,6 +64,8 @@ def test_one_moment_in_many_spellings():
         "2005-04-02 18:53:47 -0500",
         "Sat, 02 Apr 2005 23:53:47 GMT",
         "April 2nd, 2005 at 11:53:47 PM",
+        "Sat Apr 2 23:53:47 2005",
+        "Sat Apr 02 16:53:47 -0700 2005",
         "2-Apr-05 23:53:47",
         "4/2/05 11:53:47 pm",
     ]

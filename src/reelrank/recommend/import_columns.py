@@ -20,8 +20,9 @@ MOVIE_ID = [name for name in _USUAL["movie_id"] if name not in ID_OR_TITLE]
 TITLE = [name for name in (*_USUAL["title"], "filmtitle", "filmname") if name not in ID_OR_TITLE]
 IMDB_ID = ["const", "tconst", *_USUAL["imdb_id"]]
 TMDB_ID = _USUAL["tmdb_id"]
-YEAR = _USUAL["year"]
-RATING = ["yourrating", "myrating", "myscore", "rating10", *_USUAL["rating"]]
+YEAR = [name for name in _USUAL["year"] if "year" in name]
+KIND = ["titletype", "mediatype", "type"]
+RATING = ["yourrating", "yourated", "myrating", "myscore", "rating10", *_USUAL["rating"]]
 TIME = ["watcheddate", "datewatched", *_USUAL["moment"]]
 _MOVIE = [*TITLE, *MOVIE_ID, *ID_OR_TITLE, *IMDB_ID, *TMDB_ID]
 
@@ -83,7 +84,7 @@ class Columns:
                 ids = vague
         years = [int(found[1]) if (found := _YEAR.fullmatch(text)) else None for text in self.texts(YEAR)]
         self._check(self.texts(YEAR), years, "a year")
-        imdb, tmdb, originals, kinds = map(self.texts, (IMDB_ID, TMDB_ID, ["originaltitle"], ["titletype"]))
+        imdb, tmdb, originals, kinds = map(self.texts, (IMDB_ID, TMDB_ID, ["originaltitle"], KIND))
         return list(map(Entry, ids, imdb, tmdb, titles, originals, kinds, years))
 
     def _check(self, texts: list[str], values: Sequence[object], what: str) -> None:

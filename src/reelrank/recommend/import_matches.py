@@ -10,7 +10,7 @@ from reelrank.recommend.title_matches import Candidate, MovieId
 from reelrank.recommend.titles import Titles, label_with_id
 
 _IMDB_NUMBER = re.compile(r"(?:.*/title/)?(?:tt)?(\d+)(?:/.*)?")
-_NOT_A_MOVIE = re.compile(r"series|episode|game|podcast|music", re.IGNORECASE)
+_NOT_A_MOVIE = re.compile(r"^tv$|series|episode|season|show|game|podcast|music ?video", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -58,7 +58,9 @@ def _by_ids(entries: Sequence[Entry], links: pl.DataFrame, movie_ids: pl.Series)
         links = links.filter(links["movie_id"].is_in(movie_ids.implode()))
         imdb = [found[1] if (found := _IMDB_NUMBER.fullmatch(entry.imdb_id)) else "" for entry in entries]
         lookups.append(_look_up(imdb, links["imdb_id"], links["movie_id"]))
-        lookups.append(_look_up([entry.tmdb_id for entry in entries], links["tmdb_id"], links["movie_id"]))
+        # TMDB numbers its series and its films separately.
+        tmdb = ["" if _NOT_A_MOVIE.search(entry.kind) else entry.tmdb_id for entry in entries]
+        lookups.append(_look_up(tmdb, links["tmdb_id"], links["movie_id"]))
     return [
         next((movie for movie in found if movie is not None), None) for found in zip(*lookups, strict=True)
     ]

@@ -1,5 +1,6 @@
 """One person's ratings, from a Letterboxd or IMDb export or a plain CSV."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +12,14 @@ from reelrank.recommend.import_columns import RATING, USER, Columns
 from reelrank.recommend.import_matches import match_entries
 from reelrank.recommend.titles import Titles
 
-# A column that fixes the top of the scale: IMDb's, then two of Letterboxd's.
-SCALE_TOPS = {"const": 10.0, "rating10": 10.0, "letterboxduri": 5.0}
+# Columns that together fix the top of the scale: IMDb's, TMDB's, then two of Letterboxd's.
+SCALE_TOPS = {
+    ("const",): 10.0,
+    ("tmdbid", "type", "yourrating"): 10.0,
+    ("rating10",): 10.0,
+    ("letterboxduri",): 5.0,
+}
+_LIKES_FILE = re.compile(r"films|.*like.*")  # Letterboxd's likes/films.csv has the columns of its watchlist
 
 
 @dataclass(frozen=True)
@@ -30,13 +37,24 @@ def _check_one_user(columns: Columns) -> None:
         raise columns.error(texts.index(users[1]), f"{problem} Keep the rows of one person.")
 
 
+def _check_opinions(columns: Columns, path: Path) -> None:
+    name = path.stem.lower()
+    is_export = columns.header(["letterboxduri", "const", "daterated"]) and not _LIKES_FILE.fullmatch(name)
+    if (is_export or "watchlist" in name) and not any(columns.texts(RATING)):
+        raise ReelrankError(
+            f"{path} has no ratings: a watchlist, or a list of films watched, holds no opinions. Give the "
+            "ratings.csv of your export or, if you like every film here, keep only the titles and years."
+        )
+
+
 def _ratings(columns: Columns, scale_top: float, rating_scale: float | None) -> list[float | None]:
     if not columns.header(RATING):
         log.info("The file has no rating column, so every movie in it counts as a top rating.")
         return [scale_top] * len(columns.lines)
     if rating_scale is not None and not rating_scale > 0:
         raise ReelrankError(f"--rating-scale must be above 0, not {rating_scale:g}.")
-    top = rating_scale or SCALE_TOPS.get(columns.header(list(SCALE_TOPS)) or "", scale_top)
+    fixed = (top for names, top in SCALE_TOPS.items() if all(columns.header([name]) for name in names))
+    top = rating_scale or next(fixed, scale_top)
     ratings = columns.ratings()
     for index, rating in enumerate(ratings):
         if rating is not None and not 0 <= rating <= top:
@@ -57,6 +75,7 @@ def read_ratings(
     """Read a personal file onto the scale whose top is `scale_top`. Of repeats, the latest rating counts."""
     columns = Columns(path)
     _check_one_user(columns)
+    _check_opinions(columns, path)
     entries = columns.entries(movie_ids)
     ratings = _ratings(columns, scale_top, rating_scale)
     times = columns.times(date_order)

@@ -1,10 +1,11 @@
 """Reading the catalogue, and checking that its ids are those of the ratings."""
 
 from dataclasses import replace
+from typing import Any
 
 from reelrank.errors import ReelrankError
 from reelrank.progress import log
-from reelrank.sources.cells import define_view, one_row, set_variables
+from reelrank.sources.cells import SAMPLE_ROWS, define_view, one_row, set_variables
 from reelrank.sources.locate import Source
 from reelrank.sources.reader import Reader
 
@@ -13,17 +14,17 @@ _MOST = 0.5  # of the rated movies or, for a partial catalogue, of its own
 
 
 def read_catalogue(reader: Reader, source: Source) -> None:
-    """Define what raw_movies.sql reads, given the table `rated_movies`."""
+    """Define what raw_movies.sql reads, given `log_rows`."""
     con, rated_type = reader.con, reader.id_types["movie_id"]
     layout = None if reader.reading.no_catalogue else reader.layout(source, "movies")
     reader.read("movies", layout)
     define_view(con, "links_rows", "select '' as movie_id, 0 as imdb_id, 0 as tmdb_id limit 0")
     define_view(con, "catalogue_keys")
-    fit = one_row(con, "catalogue_fit")
-    if fit["listed"] and fit["matched"] < _NEARLY_ALL * fit["rated"] and "links" in source.files:
+    fit = _fit(reader, f"from log_rows limit {SAMPLE_ROWS}")
+    if layout and fit["matched"] < _NEARLY_ALL * fit["rated"]:
         links = replace(reader, id_types=reader.id_types | {"movie_id": rated_type})
         links.read("links", links.layout(source, "links"))
-        fit = one_row(con, "catalogue_fit")
+        fit = _fit(reader, "from log_rows")
     set_variables(con, id_space=fit["id_space"])
     if not layout:
         return
@@ -36,6 +37,13 @@ def read_catalogue(reader: Reader, source: Source) -> None:
         )
     if fit["id_space"] != "own":
         reader.id_types["movie_id"] = rated_type
-        log.warning("%s is keyed by %s id; matching it to the ratings through the links.", label, fit["id_space"])
+        log.warning(
+            "%s is keyed by %s id; matching it to the ratings through the links.", label, fit["id_space"]
+        )
     if "title" not in layout.fields:
         log.warning("%s has no title column. --title-column names one.", label)
+
+
+def _fit(reader: Reader, ratings: str) -> dict[str, Any]:
+    define_view(reader.con, "rated_movies", f"select distinct movie_id::varchar as movie_id from ({ratings})")
+    return one_row(reader.con, "catalogue_fit")

@@ -27,6 +27,15 @@ def define_view(con: duckdb.DuckDBPyConnection, name: str, query: str | None = N
     con.execute(f"create or replace temp view {name} as {query or sql_files()[name].text}")
 
 
+def define_table(con: duckdb.DuckDBPyConnection, name: str, query: str | None = None) -> int:
+    """Like `define_view`; returns the number of rows."""
+    return int(
+        con.execute(f"create or replace temp table {name} as {query or sql_files()[name].text}").fetchall()[
+            0
+        ][0]
+    )
+
+
 def set_variables(con: duckdb.DuckDBPyConnection, **values: object) -> None:
     for name, value in values.items():
         con.execute(f"set variable {name} = ?", [value])
@@ -42,14 +51,18 @@ def one_row(con: duckdb.DuckDBPyConnection, name: str) -> dict[str, Any]:
     return dict(zip([column[0] for column in result.description], result.fetchall()[0], strict=True))
 
 
+def named_cells(rows: str, fields: Mapping[str, str]) -> str:
+    cells = ", ".join(f"({fields.get(field, 'null')})::varchar as {field}" for field in _FIELDS.split())
+    return f"select line, fault, row_text, {cells} from ({rows})"
+
+
 def define_cells(
     con: duckdb.DuckDBPyConnection, rows: str, fields: Mapping[str, str], date_order: str | None, label: str
 ) -> None:
     """Define all_cells, cells (its first rows) and parsed_cells. `rows` has the columns that `fields` use."""
     if date_order not in (None, *DATE_ORDERS):
         raise ReelrankError(f"--date-order is day-first or month-first, not {date_order!r}.")
-    cells = ", ".join(f"({fields.get(field, 'null')})::varchar as {field}" for field in _FIELDS.split())
-    define_view(con, "all_cells", f"select line, fault, row_text, {cells} from ({rows})")
+    define_view(con, "all_cells", named_cells(rows, fields))
     con.execute(f"set variable fields = {list(fields)}::varchar[]; set variable spaces = {literal(SPACES)}")
     for limit in (SAMPLE_ROWS, "all"):
         define_view(con, "cells", f"from all_cells limit {limit}")

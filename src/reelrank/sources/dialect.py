@@ -69,7 +69,9 @@ def find_dialect(file: InputFile, names: Collection[str], at_least: int) -> tupl
             score = (0, delimiter == "::" and width > 1, width)
             line = next(number for number, cells in found.items() if len(cells) == width)
             values = {cell for number, cells in found.items() if number > line for cell in cells if cell}
-            if delimiter == "::" or any(cell in values or _NUMBER_OR_DATE.fullmatch(cell) for cell in found[line]):
+            if delimiter == "::" or any(
+                cell in values or _NUMBER_OR_DATE.fullmatch(cell) for cell in found[line]
+            ):
                 line = 0
         aligned = delimiter == " " and any(" ".join(text.split()) != text for _, text in head)
         first = [cells[:width] for number, cells in found.items() if number >= line and len(cells) >= width]

@@ -22,7 +22,7 @@ _GENRES_OF_100K = (
 )
 _LIKE_A_TIME = r"(\d{9,}(\.\d+)?|(19|20)\d{6}|\d+[-/.]\w+[-/.]\d+.*|.*\d:\d\d.*|.*\w ,?(19|20)\d\d)"
 _NAME_OF_A_TIME = re.compile(r"(?!.*(releas|birth|publi|regist|sign|join)).*(dat|time|stamp|edat$)")
-_DISLIKE = re.compile(r"(?i)dislike|unlike|thumbs?.?down|return|refund|cancel|skip")
+DISLIKE = re.compile(r"(?i)dislike|unlike|thumbs?.?down|return|refund|cancel|skip")
 
 
 class MissingColumns(ReelrankError):
@@ -107,7 +107,12 @@ def _places_by_name(table: Table, columns: list[Column], taken: dict[Column, int
             if names.count(found[0]) > 1:
                 raise ReelrankError(f"{label} has several columns called {found[0]!r}. Rename all but one.")
             place = places[column] = names.index(found[0])
-            if column in RATINGS[:4] and found[1:] and found[0] != column.names[0] and found != ["date", "time"]:
+            if (
+                column in RATINGS[:4]
+                and found[1:]
+                and found[0] != column.names[0]
+                and found != ["date", "time"]
+            ):
                 message = "%s: taking %r as the %s column; %s names another."
                 log.warning(message, label, table.header[place], column.noun, column.flag)
     if missing := [column for column in columns if column.required and column not in places]:
@@ -137,8 +142,10 @@ def _checked_against_values(table: Table, places: dict[Column, int], free: list[
         name, values = table.header[place], {row[place] for row in table.sample}
         is_time = _NAME_OF_A_TIME.match(normalised(name)) and _mostly(table, place, _LIKE_A_TIME)
         if is_time and TIME in free and places.setdefault(TIME, place) == place:
-            log.warning("%s: taking %r as the time column; %s names another.", table.file.label, name, TIME.flag)
-        elif EVENT in free and len(values) ** 2 <= len(table.sample) and any(map(_DISLIKE.match, values)):
+            log.warning(
+                "%s: taking %r as the time column; %s names another.", table.file.label, name, TIME.flag
+            )
+        elif EVENT in free and len(values) ** 2 <= len(table.sample) and any(map(DISLIKE.match, values)):
             places[EVENT] = place
     signals = sorted({RATING, EVENT, AMOUNT} & {*places}, key=lambda one: (one in free, RATINGS.index(one)))
     for place in [places.pop(column) for column in signals][:1]:

@@ -38,7 +38,7 @@ def define_list_cells(con: duckdb.DuckDBPyConnection, path: Path, scratch: Path)
         layout = find_layout(con, file, _COLUMNS, Reading())
         if not any(layout.table.header):
             raise ReelrankError(f"{path} needs a header: user_id, movie_id, and rank or score.")
-        rows = f"from ({layout.table.rows(scratch / 'lists.tidy')}) where row_text is distinct from '-'"
+        rows = f"from ({layout.table.rows(layout.table.tidied(scratch / 'lists.tidy'))}) where row_text is distinct from '-'"
         fields = layout.fields
     named = ", ".join(f"trim({fields.get(column.field, 'null')}) as {column.field}" for column in _COLUMNS)
     con.execute(f"create view list_cells as select line, fault, {named} from ({rows})")

@@ -6,21 +6,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath, PurePosixPath
 
-from reelrank.sources import SYNTHETIC_MARKER
 from reelrank.errors import ReelrankError
 from reelrank.files import cache_folder
 from reelrank.progress import log
+from reelrank.sources import SYNTHETIC_MARKER
 from reelrank.sources.download import NAMES, download
 
 _SUFFIX = r"\.(csv|tsv|txt|dat|parquet|jsonl?|ndjson)(\.gz)?"
 _FILE_NAMES = {
     "ratings": rf"ratings?{_SUFFIX}|u\.data|.+\.inter",
-    "movies": rf"(movies?|movies_metadata|items|books|articles|artists|products){_SUFFIX}|.+\.item",
+    "movies": rf"(movies?|movies_metadata|items|books|articles|artists|products){_SUFFIX}|.+\.item|meta_.+\.jsonl(\.gz)?",
     "tags": rf"tags?{_SUFFIX}",
     "links": rf"links?{_SUFFIX}",
     "genres": r"u\.genre",
 }
-_LIKE_A_CATALOGUE = rf"(?!.*(rating|tag|test|train)s?[\W_]).*(movie|film|item|title|catalog|meta|book|product).*{_SUFFIX}"
+_LIKE_A_CATALOGUE = (
+    rf"(?!.*(rating|tag|test|train)s?[\W_]).*(movie|film|item|title|catalog|meta|book|product).*{_SUFFIX}"
+)
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ def _ratings_among(paths: list[PurePath], place: Path) -> PurePath:
         for path in paths
         if path not in known and re.fullmatch(r"[^.].*\.(csv|tsv|parquet|jsonl)(\.gz)?", path.name.lower())
     ]
-    if len(others) == 1 and place.is_file():  # someone zipped their one log
+    if len(others) == 1:
         return others[0]
     raise ReelrankError(
         f"{place} holds no ratings file (ratings.csv, rating.csv, ratings.dat, u.data or the like). "
@@ -138,7 +140,11 @@ def _roles(ratings: PurePath, beside: Iterable[PurePath]) -> dict[str, PurePath]
 
 
 def _distance(path: PurePath, ratings: PurePath) -> tuple[bool, ...]:
-    return path.stem != ratings.stem, not path.name.lower().startswith("movie"), path.suffixes != ratings.suffixes
+    return (
+        path.stem != ratings.stem,
+        not path.name.lower().startswith("movie"),
+        path.suffixes != ratings.suffixes,
+    )
 
 
 def _is_synthetic(ratings: PurePath, beside: Iterable[PurePath]) -> bool:

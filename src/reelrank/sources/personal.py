@@ -29,7 +29,9 @@ def read_rows(path: Path, headers: Collection[str]) -> list[tuple[int, dict[str,
         table = open_table(con, InputFile(path, str(path)), wanted, at_least=1)
         names = list(map(normalised, table.header))
         if not wanted & {*names}:
-            raise ReelrankError(f"{path} needs a header row with one of these columns: {', '.join(sorted(headers))}.")
+            raise ReelrankError(
+                f"{path} needs a header row with one of these columns: {', '.join(sorted(headers))}."
+            )
         if repeated := sorted(name for name in wanted if names.count(name) > 1):
             raise ReelrankError(f"{path} has several columns called {repeated[0]!r}. Rename all but one.")
         query = f"select line, [*columns('^c\\d')], '', fault from ({table.query and table.rows()})"
@@ -37,7 +39,10 @@ def read_rows(path: Path, headers: Collection[str]) -> list[tuple[int, dict[str,
     found = []
     for number, cells, text, fault in rows:
         if fault:
-            hint = table.dialect and f" A value that holds {table.dialect.delimiter!r} needs double quotes around it."
+            hint = (
+                table.dialect
+                and f" A value that holds {table.dialect.delimiter!r} needs double quotes around it."
+            )
             raise ReelrankError(f"{path}, line {number}: {fault}: {text.strip()[:200]!r}.{hint or ''}")
         pairs = zip(names, cells, strict=True)
         found.append((number, {name: (cell or "").strip(SPACES) for name, cell in pairs if name}))
@@ -65,4 +70,9 @@ def _parsed(values: list[str], field: str, result: str, date_order: str | None) 
         set_id_types(con, {"user_id": "VARCHAR", "movie_id": "VARCHAR"})
         define_cells(con, rows, {field: "c0"}, date_order, "Your ratings")
         define_view(con, "cells", "from all_cells")
-        return [value for (value,) in con.execute(f"select {result} from parsed_cells").fetchall()]
+        return [
+            value
+            for (value,) in con.execute(
+                f"select if(culprit in ('rating', 'time'), null, {result}) from parsed_cells"
+            ).fetchall()
+        ]

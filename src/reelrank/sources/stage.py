@@ -10,7 +10,7 @@ from reelrank.errors import ReelrankError
 from reelrank.progress import log
 from reelrank.sources.catalogue import read_catalogue
 from reelrank.sources.cells import define_view, one_row, set_variables
-from reelrank.sources.layout import Layout
+from reelrank.sources.layout import DISLIKE, Layout
 from reelrank.sources.locate import Source
 from reelrank.sources.reader import Reader
 from reelrank.sources.reading import Reading
@@ -31,8 +31,6 @@ def stage_ratings(source: Source, reading: Reading, con: Connection, scratch: Pa
     with con.cursor() as own:  # keeps our views and variables from the caller's
         reader = Reader(own, reading, scratch, {"user_id": "BIGINT", "movie_id": "BIGINT"}, may_widen=True)
         layout = _read_log(reader, source, "ratings")
-        rated = "select distinct movie_id from log_rows"
-        own.execute(f"create temp table rated_movies as select movie_id::varchar as movie_id from ({rated})")
         try:
             read_catalogue(reader, source)
         finally:  # Swapped columns would explain a catalogue that does not fit.
@@ -88,12 +86,16 @@ def _read_log(reader: Reader, source: Source, role: str) -> Layout:
         set_variables(reader.con, likes=_like_values(reader, role, layout))
         rating = "list_contains(getvariable('likes'), event)::double"
     elif reader.reading.like_values:
-        raise ReelrankError(f"--like-values needs the events of {label}. Name their column with --event-column.")
+        raise ReelrankError(
+            f"--like-values needs the events of {label}. Name their column with --event-column."
+        )
     elif layout.is_amount and not one_row(reader.con, "column_scale")["is_counts"]:
         log.warning("%s: column %r holds counts, so any above zero is a like.", label, layout.names["rating"])
         rating = "(rating > 0)::double"
     elif "rating" not in layout.fields:
-        log.warning("%s has no rating column, so every row counts as a like. --rating-column names one.", label)
+        log.warning(
+            "%s has no rating column, so every row counts as a like. --rating-column names one.", label
+        )
     if "moment" not in layout.fields:
         log.warning("%s has no time column. --time-column names one.", label)
     set_variables(reader.con, is_recoded=rating != "rating")
@@ -104,14 +106,16 @@ def _read_log(reader: Reader, source: Source, role: str) -> Layout:
 def _like_values(reader: Reader, role: str, layout: Layout) -> list[str]:
     query = f"select event from {role}_rows group by event order by count(*) desc, event limit 1000"
     events = [event for (event,) in reader.con.execute(query).fetchall()]
-    given = [value.strip().lower() for value in (reader.reading.like_values or "").split(",") if value.strip()]
+    given = [
+        value.strip().lower() for value in (reader.reading.like_values or "").split(",") if value.strip()
+    ]
     unknown = [value for value in given if value not in events and role != "test"]
-    if unknown or (not given and len(events) > 1):
+    if unknown or (not given and (len(events) > 1 or DISLIKE.match(events[0]))):
         raise ReelrankError(
             f"Column {layout.names['event']!r} of {layout.table.file.label} holds the events "
             f"{', '.join(repr(event[:30]) for event in events[:_EVENTS_SHOWN])}"
             f"{''.join(f', but not {value!r}' for value in unknown)}. Say which are likes with --like-values, "
-            "separated by commas. With --event-column none, every row is one."
+            "separated by commas. To count every row, name them all."
         )
     return given or events
 
@@ -132,10 +136,14 @@ def _write_log(reader: Reader, role: str, target: Path) -> bool:
     rises = _always(reader, role, _RISES)
     is_sorted = rises or _always(reader, role, "user_id >= last_user")
     same_type = f"select typeof(movie_id) = '{reader.id_types['movie_id']}' from log_rows limit 1"
-    if is_sorted and reader.value(f"select ({same_type}) and not (getvariable('is_recoded') or exists (from {role}_unused))"):
+    if is_sorted and reader.value(
+        f"select ({same_type}) and not (getvariable('is_recoded') or exists (from {role}_unused))"
+    ):
         shutil.move(reader.typed_file(role), target)
     else:
-        reader.write(sql_files()["raw_ratings"].text + ("" if is_sorted else "order by user_id, line"), target)
+        reader.write(
+            sql_files()["raw_ratings"].text + ("" if is_sorted else "order by user_id, line"), target
+        )
     return rises
 
 

@@ -7,10 +7,10 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from reelrank.sources import SYNTHETIC_MARKER
 from reelrank.errors import ReelrankError
 from reelrank.files import check_output, output_file
 from reelrank.progress import progress_bar
+from reelrank.sources import SYNTHETIC_MARKER
 from reelrank.sources.synth_model import Ints, World, activity, rate
 
 BLOCK_RATINGS = 250_000

@@ -32,12 +32,16 @@ class Table:
     def lines_above(self) -> int:
         return self.dialect.header_line if self.dialect else 0
 
-    def rows(self, copy: Path | None = None) -> str:
-        """DuckDB's reader on the file itself or, given a path for it, on a tidy copy of a text file."""
-        query = self.query
-        if self.dialect:
-            query = self._tidied(self.dialect, copy) if copy else self._direct(self.dialect)
-        return f"select *, row_number() over () + {self.lines_above} as line from ({query})"
+    def rows(self, copy: Path | None = None, where: str = "true") -> str:
+        """DuckDB's reader on the file itself or on its tidy copy. `where` may test `line`."""
+        added, reader = "", f"({self.query})"
+        if self.dialect and copy:
+            names = ["fault", "row_text", *(f"c{place}" for place in range(self.dialect.width))]
+            reader = _read_csv(copy, names, '"', r"new_line = '\r\n'")
+        elif self.dialect:
+            added, reader = self._direct(self.dialect)
+        numbered = f"select *, row_number() over () + {self.lines_above} as line from {reader}"
+        return f"select *, {added} from ({numbered}) where {where}"
 
     def has_one_line_per_row(self, row_count: int) -> bool:
         """DuckDB passes over blank lines, so only without them does a row's number give its line."""
@@ -47,7 +51,7 @@ class Table:
                 ends, trailing = ends + block.count(b"\n"), block.count(b"\n", len(block.rstrip()))
         return not self.dialect or ends - trailing + 1 == self.lines_above + row_count
 
-    def _direct(self, dialect: Dialect) -> str:
+    def _direct(self, dialect: Dialect) -> tuple[str, str]:
         # Padding and spare columns turn a row of the wrong length into a bad row, not a failure to read.
         width, quote = dialect.width, '"' if dialect.quoted else ""
         names = [f"c{place}" for place in range(2 * width)]
@@ -55,16 +59,19 @@ class Table:
         options += f", nullstr = chr(1), max_line_size = {MAX_LINE}"
         found = f"'expected {width} fields but found ' || list_count([{', '.join(names)}])"
         spare = f"c{width} is not null and trim(concat({', '.join(names[width:])})) != ''"
-        return (
-            f"select *, if(c{width - 1} is null or ({spare}), {found}, null) as fault, "
-            f"concat_ws({literal(dialect.delimiter)}, {', '.join(names)}) as row_text "
-            f"from {_read_csv(self.file.path, names, quote, options)}"
-        )
+        added = f"if(c{width - 1} is null or ({spare}), {found}, null) as fault"
+        added += f", concat_ws({literal(dialect.delimiter)}, {', '.join(names)}) as row_text"
+        return added, _read_csv(self.file.path, names, quote, options)
 
-    def _tidied(self, dialect: Dialect, copy: Path) -> str:
-        """Rewrite the file as regular UTF-8 CSV, with a row for every line."""
+    def tidied(self, copy: Path) -> Path:
+        """Rewrite a text file as regular UTF-8 CSV, with a row for every line."""
+        if not (dialect := self.dialect):
+            return copy
         last = dialect.header_line
-        with copy.open("w", encoding="utf-8", newline="") as file, progress_bar("Reading", None, " rows") as bar:
+        with (
+            copy.open("w", encoding="utf-8", newline="") as file,
+            progress_bar("Reading", None, " rows") as bar,
+        ):
             write = csv.writer(file).writerow
             for number, cells, text, fault in dialect.rows(self.file):
                 if number > last + 1:
@@ -72,11 +79,12 @@ class Table:
                 write((fault, text, *cells))
                 if (last := number) % _PROGRESS_ROWS == 0:
                     bar(_PROGRESS_ROWS)
-        names = ["fault", "row_text", *(f"c{place}" for place in range(dialect.width))]
-        return "from " + _read_csv(copy, names, '"', r"new_line = '\r\n'")
+        return copy
 
 
-def open_table(con: duckdb.DuckDBPyConnection, file: InputFile, names: Collection[str], at_least: int) -> Table:
+def open_table(
+    con: duckdb.DuckDBPyConnection, file: InputFile, names: Collection[str], at_least: int
+) -> Table:
     """A text file's header is a row with at least so many of `names`."""
     is_parquet = file.starts_with(b"PAR1")
     if not (is_parquet or file.starts_with(b'{"') or file.name.endswith((".json", ".jsonl", ".ndjson"))):
@@ -87,8 +95,11 @@ def open_table(con: duckdb.DuckDBPyConnection, file: InputFile, names: Collectio
         table = con.sql(f"from {reader}")
         texts = map(_as_text, map(identifier, table.columns), map(str, table.types))
         cells = ", ".join(f"{text} as c{place}" for place, text in enumerate(texts))
-        fault = "null" if is_parquet else "if(coalesce(*columns(*)) is null, 'this is not a JSON record', null)"
-        query = f"select {cells}, {fault}::varchar as fault, null::varchar as row_text from {reader}"
+        is_broken = (
+            "false" if is_parquet else f"coalesce({', '.join(map(identifier, table.columns))}) is null"
+        )
+        fault = f"if({is_broken}, 'this is not a JSON record', null)"
+        query = f"select {cells}, {fault} as fault, null::varchar as row_text from {reader}"
         first = [[cell or "" for cell in row[:-2]] for row in con.sql(query).limit(FIRST_LOOK).fetchall()]
     except (duckdb.OutOfMemoryException, duckdb.InterruptException):
         raise
@@ -105,7 +116,9 @@ def _as_text(name: str, kind: str) -> str:
 
 
 def _read_json(con: duckdb.DuckDBPyConnection, file: InputFile) -> str:
-    form = "format = 'array'" if file.starts_with(b"[") else "format = 'newline_delimited', ignore_errors = true"
+    form = (
+        "format = 'array'" if file.starts_with(b"[") else "format = 'newline_delimited', ignore_errors = true"
+    )
     call = f"read_json({path_literal(file.path)}, {form}, {_AS_IT_IS}, records = true"
     keys = con.sql(f"from {call}, maximum_depth = 1)").columns
     return f"{call}, columns = {{{', '.join(f'{literal(key)}: varchar' for key in keys)}}})"

@@ -30,7 +30,9 @@ def lines(file: InputFile, *, whole: bool) -> Iterator[Line]:
         while block[-1:] > b"\x7f" and len(block) < 2 * _BLOCK and (more := raw.read(2)):
             block += more  # so as not to end inside a character
     try:
-        with file.path.open(encoding="utf_8" if block.isascii() else _encoding(block), newline=newline) as text:
+        with file.path.open(
+            encoding="utf_8" if block.isascii() else _encoding(block), newline=newline
+        ) as text:
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
                 if len(line) > MAX_LINE:
                     limit = f"longer than the limit of {MAX_LINE:,} characters"
@@ -57,7 +59,9 @@ def rows(source: Iterator[Line], delimiter: str, quoted: bool) -> Iterator[tuple
             continue
         cells: list[str] | None = text.split(None if delimiter == " " else delimiter)
         if quoted and '"' in text:
-            unquoted = cells if delimiter == "\t" else None  # tab-separated files often leave quotes unescaped
+            unquoted = (
+                cells if delimiter == "\t" else None
+            )  # tab-separated files often leave quotes unescaped
             cells, taken = _quoted_row(text, source, delimiter) or (unquoted, 0)
             list(islice(source, taken))
         yield number, text, cells

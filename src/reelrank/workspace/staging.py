@@ -28,7 +28,9 @@ _Reader = Callable[[Source, Reading, duckdb.DuckDBPyConnection, Path, dict[str, 
 def stage_ratings(store: Store, source: Source) -> None:
     """Build `ratings` and `movies`, and say what was unusual about them."""
     tables = ["raw_ratings", "raw_movies"]
-    cannot_repeat = _read(store, source, stage.stage_ratings, "ratings", tables, ["movies", "genres", "links"])
+    cannot_repeat = _read(
+        store, source, stage.stage_ratings, "ratings", tables, ["movies", "genres", "links"]
+    )
     everything = Scope(store)
     everything.table("repeated_ratings", fixed={"may_repeat": not cannot_repeat})
     if repeats := _value(store, "select sum(copies - 1) from {}", "repeated_ratings"):
