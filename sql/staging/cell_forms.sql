@@ -7,12 +7,12 @@ with dates as (
     select
         line,
         rating,
-        nullif(trim(moment, getvariable('spaces')), '') as time_text,
-        try_cast(replace(time_text, ',', '.') as double) as number,
-        regexp_extract(time_text, '^(?:\pL+,? )?(\d\d?)[-/. ]+(\d\d?)[-/., ]+\d\d', ['one', 'two']) as parts,
+        moment_text,
+        try_cast(replace(moment_text, ',', '.') as double) as number,
+        regexp_extract(moment_text, '^(?:\pL+,? )?(\d\d?)[-/. ]+(\d\d?)[-/., ]+\d\d', ['one', 'two']) as parts,
         try_cast(parts['one'] as integer) as one,
         try_cast(parts['two'] as integer) as two,
-        concat('''', time_text, '''', ' (line ' || line || ')') as example
+        concat('''', moment_text, '''', ' (line ' || line || ')') as example
     from cells
 )
 
@@ -26,5 +26,5 @@ select
     count(*) filter (regexp_matches(rating, '\d,(\d\d?|\d{4,})\b')) > 0 as decimal_comma,
     coalesce(avg((number between 19000101 and 20991231)::int) >= 0.75, false) as compact_dates,
     coalesce(avg((number between 20000 and 60000)::int) >= 0.75, false) as day_numbers,
-    count(number) < count(time_text) as written_dates
+    count(number) < count(moment_text) as written_dates
 from dates

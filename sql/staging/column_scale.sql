@@ -23,6 +23,14 @@ bulk as (
         min(rating) filter (rating > 0) as lowest,
         sum(row_count) filter (rating > 0) as positive_rows
     from ranked
+),
+
+compared as (
+    select
+        rating_counts.*,
+        bulk.*
+    from rating_counts
+    cross join bulk
 )
 
 select
@@ -33,10 +41,9 @@ select
             2 * sum(row_count) filter (rating > 0 and rating <= greatest(lowest, bulk_top / 4)) > max(positive_rows)
             and 10 * sum(row_count) filter (rating >= 0.8 * bulk_top) < max(positive_rows)
         )
-        -- Or they take many values and end nowhere in particular, or are nearly all 1.
+        -- Or they take more values than a 0-20 scale and end nowhere in particular, or are nearly all 1.
         or (count(*) > 21 and max(bulk_top) > 20 and max(usual_top) is null)
         or (min(rating) = 1 and max(bulk_top) = 1 and max(rating) > 1),
         false
     ) as is_counts
-from rating_counts
-cross join bulk
+from compared

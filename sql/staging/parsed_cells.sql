@@ -10,9 +10,7 @@ with numbers as (
             -- 1,234 could be a thousand or about one, unless other rows show which.
             when getvariable('decimal_comma') or not regexp_matches(rating, '[1-9]\d*,\d{3}\b')
                 then try_cast(replace(trim(rating, getvariable('spaces')), ',', '.') as double)
-        end) as rating_value,
-        nullif(trim(columns('^(user_id|movie_id|event|title|genres|tag|imdb_id|tmdb_id)$'), getvariable('spaces')), '')
-            as "\1_text"  -- noqa: RF05
+        end) as rating_value
     from parsed_times
 ),
 
@@ -20,10 +18,10 @@ typed as (
     select
         *,
         -- A cast alone would accept '007' and '1.5', so an integer must survive the trip back, or be like 12.0.
-        if(user_number::varchar = user_id, user_number, try_cast(
+        if(user_number::varchar = user_id or user_number || '.0' = user_id, user_number, try_cast(
             regexp_extract(trim(user_id, getvariable('spaces')), '^(0|-?[1-9]\d*)(\.0+)?$', 1) as bigint
         )) as user_integer,
-        if(movie_number::varchar = movie_id, movie_number, try_cast(
+        if(movie_number::varchar = movie_id or movie_number || '.0' = movie_id, movie_number, try_cast(
             regexp_extract(trim(movie_id, getvariable('spaces')), '^(0|-?[1-9]\d*)(\.0+)?$', 1) as bigint
         )) as movie_integer,
         try_cast(regexp_extract(imdb_id_text, '^(?:tt)?(\d+)(\.0+)?$', 1) as bigint) as imdb_value,

@@ -4,13 +4,13 @@ with pieces as (
     select
         *,
         -- The commonest forms need no taking apart.
-        moment like '____-__-__ __:__:__' or moment like '____-__-__' as is_plain,
+        moment like '____-__-_____:__:__' or moment like '____-__-__' or moment like '____-__-__T__:__:%Z' as is_plain,
         if(getvariable('written_dates') and is_plain, null, coalesce(
             try_cast(moment as double), try_cast(replace(trim(moment, getvariable('spaces')), ',', '.') as double)
         )) as number,
         if(getvariable('written_dates') and not is_plain, regexp_extract(
             -- In 'Mon Jan 9 18:30:05 2012' the year moves up to the day.
-            regexp_replace(lower(trim(moment, getvariable('spaces'))), '( \d+:\d\d:\d\d.*)( \d{4})$', '\2\1'),
+            regexp_replace(lower(moment_text), '( \d+:\d\d:\d\d.*)( \d{4})$', '\2\1'),
             '^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(.+?)(?:(?:t|,? +| at )(\d\d?):([0-5]\d(?::[\d.,]+)?)\pZ*'
             || '(?:([ap])\.?m\.?)? *(?:z|utc|gmt)? *(?:([-+])(\d\d):?(\d\d)?)?)?$',
             ['day', 'hour', 'rest', 'half', 'sign', 'zone_hour', 'zone_minute']
@@ -18,7 +18,12 @@ with pieces as (
         try_strptime(
             trim(regexp_replace(parts['day'], '(\d)(?:st|nd|rd|th)\b[, ]*|[-/., ]+', '\1 ', 'g')),
             getvariable('date_formats')
-        ) as midnight
+        ) as midnight,
+        try_cast(parts['hour'] as integer) as hour,
+        if(parts['half'] = '', hour, hour % 12 + if(parts['half'] = 'p', 12, 0)) as day_hour,
+        try_cast(if(hour is null, '0:00', day_hour || ':' || replace(parts['rest'], ',', '.')) as time) as clock,
+        (parts['sign'] || '1')::int * (60 * ('0' || parts['zone_hour'])::int + ('0' || parts['zone_minute'])::int)
+            as zone_minutes
     from cells
 )
 
@@ -26,16 +31,8 @@ select
     *,
     case
         when getvariable('written_dates') and is_plain then try_cast(moment as timestamp)
-        when getvariable('written_dates') and number is null then try(
-            if(year(midnight) >= 1000, midnight::date, null)
-            + if(parts['hour'] = '', '0:00', concat(
-                if(parts['half'] = '', parts['hour']::int, parts['hour']::int % 12 + if(parts['half'] = 'p', 12, 0)),
-                ':', replace(parts['rest'], ',', '.')
-            ))::time
-            - to_minutes(
-                (parts['sign'] || '1')::int * (60 * ('0' || parts['zone_hour'])::int + ('0' || parts['zone_minute'])::int)
-            )
-        )
+        when getvariable('written_dates') and number is null
+            then if(year(midnight) >= 1000, midnight::date + clock - to_minutes(zone_minutes), null)
         when getvariable('compact_dates') then try_strptime(try_cast(number as bigint)::varchar, '%Y%m%d')
         when getvariable('day_numbers')
             then if(number between 1 and 1e6, make_timestamp(((number - 25569) * 86400)::bigint * 1000000), null)

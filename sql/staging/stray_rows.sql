@@ -5,11 +5,11 @@ with strays as materialized (
     where rating in (select s.rating from stray_values as s) or rated_at::date in (select s.day from stray_values as s)
 )
 
-select distinct on (line)
-    line,
-    if(day is null, 'rating', 'time') as culprit,
-    reason
+select distinct on (strays.line)
+    strays.line,
+    if(stray_values.day is null, 'rating', 'time') as culprit,
+    stray_values.reason
 from strays
-inner join stray_values on rated_at::date = day or strays.rating = stray_values.rating
-where movie_id is not null
-order by line, culprit
+inner join stray_values on strays.rated_at::date = stray_values.day or strays.rating = stray_values.rating
+where strays.movie_id is not null
+order by strays.line, culprit

@@ -7,4 +7,3 @@ select
     coalesce(tag, '') as tag,
     moment as tagged_at
 from tags_rows
-order by line

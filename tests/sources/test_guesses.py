@@ -75,7 +75,7 @@ def test_no_header_and_the_movie_first(log, write, stage, kind):
     swapped = log.select("movieId", "userId", "rating", "timestamp")
     path = write("log.csv", swapped.write_csv(include_header=False))
     with pytest.raises(
-        ReelrankError, match="first column may be the movie.*--user-column 2 --movie-column 1"
+        ReelrankError, match=r"first column may be the movie.*--user-column 2 --movie-column 1"
     ):
         stage(path)
     named = stage(write("named.csv", log.write_csv()))

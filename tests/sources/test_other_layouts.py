@@ -80,6 +80,11 @@ def test_names_of_things_other_than_movies(write, stage, name):
     assert staged.types("raw_ratings") == ["BIGINT", "BIGINT", "DOUBLE", "TIMESTAMP"]
 
 
+def test_a_time_column_without_values(write, stage):
+    staged = stage(write("log.csv", "user_id,movie_id,rating,rated_at\n1,2,3,\n1,3,4,\n"))
+    assert staged["raw_ratings"] == [(1, 2, 3, None), (1, 3, 4, None)]
+
+
 def test_recbole(write, stage):
     header = "item_id:token\tmovie_title:token_seq\trelease_year:token\tclass:token_seq\n"
     write("ml.item", header + "2\tUp, Up\t2009\tAnimation Children's\n3\tNone\tunknown\tunknown\n")

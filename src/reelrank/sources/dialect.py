@@ -12,7 +12,7 @@ from reelrank.sources.unpack import InputFile
 
 FIRST_LOOK = 200  # rows enough to get past a title and to show what each column holds
 DELIMITERS = ("\t", ",", ";", "|", "::", " ")  # tab first: a lone column keeps its commas
-_NUMBER_OR_DATE = re.compile(r"[-+\d][-\d.,:/ TZ+]*")
+_NOT_A_NAME = re.compile(r"\d|.*\d.*\d.*")  # a number, a date or an id
 
 
 def normalised(name: str) -> str:
@@ -51,7 +51,7 @@ def find_dialect(file: InputFile, names: Collection[str], at_least: int) -> tupl
     if file.starts_with(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         raise ReelrankError(f"{file.label} is a workbook or an archive, not text. Save the table as CSV.")
     head = list(islice(lines(file, whole=False), FIRST_LOOK))
-    candidates = []
+    candidates: list[tuple[tuple[int, ...], Dialect, list[list[str]]]] = []
     for delimiter in DELIMITERS:
         if delimiter == " " and (at_least == 1 or any(dialect.width > 1 for _, dialect, _ in candidates)):
             break
@@ -70,7 +70,7 @@ def find_dialect(file: InputFile, names: Collection[str], at_least: int) -> tupl
             line = next(number for number, cells in found.items() if len(cells) == width)
             values = {cell for number, cells in found.items() if number > line for cell in cells if cell}
             if delimiter == "::" or any(
-                cell in values or _NUMBER_OR_DATE.fullmatch(cell) for cell in found[line]
+                cell in values or _NOT_A_NAME.fullmatch(cell) for cell in found[line]
             ):
                 line = 0
         aligned = delimiter == " " and any(" ".join(text.split()) != text for _, text in head)

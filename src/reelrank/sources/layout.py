@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 import duckdb
 
@@ -22,7 +23,7 @@ _GENRES_OF_100K = (
 )
 _LIKE_A_TIME = r"(\d{9,}(\.\d+)?|(19|20)\d{6}|\d+[-/.]\w+[-/.]\d+.*|.*\d:\d\d.*|.*\w ,?(19|20)\d\d)"
 _NAME_OF_A_TIME = re.compile(r"(?!.*(releas|birth|publi|regist|sign|join)).*(dat|time|stamp|edat$)")
-DISLIKE = re.compile(r"(?i)dislike|unlike|thumbs?.?down|return|refund|cancel|skip")
+DISLIKE = re.compile(r"(?i)(dislike|unlike|thumbs?.?down|return|refund|cancel|skip)(s|[lp]?e?d)?")
 
 
 class MissingColumns(ReelrankError):
@@ -40,6 +41,10 @@ class Layout:
     def is_amount(self) -> bool:
         """Whether the rating column's name says that it counts something."""
         return normalised(self.names.get("rating", "")) in AMOUNT.names
+
+
+_NO_ROWS = "select '' as fault, '' as row_text limit 0"
+NO_FILE = Layout(Table(InputFile(Path(), ""), [], [], query=_NO_ROWS), {}, {})
 
 
 def find_layout(
@@ -128,7 +133,9 @@ def _places_by_order(table: Table, columns: list[Column], taken: dict[Column, in
     needed = sum(column.required for column in columns)
     if len(free) < needed or 0 < len(columns) < len(free):
         flags = ", ".join(column.flag for column in columns if column.option)
-        remedy = f"Give positions with {flags}." if flags and len(free) > needed else "Add a header."
+        remedy = (
+            f"Give positions, or none, with {flags}." if flags and len(free) > needed else "Add a header."
+        )
         raise MissingColumns(f"{table.file.label} has no header, and {_shown(table)}. {remedy}")
     if columns[needed:] == [RATING, TIME] and free[needed:] and _mostly(table, free[needed], _LIKE_A_TIME):
         columns[needed:] = TIME, RATING
@@ -137,6 +144,8 @@ def _places_by_order(table: Table, columns: list[Column], taken: dict[Column, in
 
 def _checked_against_values(table: Table, places: dict[Column, int], free: list[Column]) -> dict[Column, int]:
     """Settle on one column that tells likes from the rest, and look for times under other names."""
+    if TIME in free and TIME in places and {row[places[TIME]] for row in table.sample} == {""}:
+        del places[TIME]
     unused = [place for place in range(len(table.header)) if place not in places.values()]
     for place in unused:
         name, values = table.header[place], {row[place] for row in table.sample}
@@ -145,7 +154,7 @@ def _checked_against_values(table: Table, places: dict[Column, int], free: list[
             log.warning(
                 "%s: taking %r as the time column; %s names another.", table.file.label, name, TIME.flag
             )
-        elif EVENT in free and len(values) ** 2 <= len(table.sample) and any(map(DISLIKE.match, values)):
+        elif EVENT in free and len(values) ** 2 <= len(table.sample) and any(map(DISLIKE.fullmatch, values)):
             places[EVENT] = place
     signals = sorted({RATING, EVENT, AMOUNT} & {*places}, key=lambda one: (one in free, RATINGS.index(one)))
     for place in [places.pop(column) for column in signals][:1]:

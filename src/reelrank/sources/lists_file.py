@@ -10,6 +10,7 @@ from reelrank.errors import ReelrankError
 from reelrank.sources.columns import MOVIE, USER, Column
 from reelrank.sources.layout import find_layout
 from reelrank.sources.reading import Reading
+from reelrank.sources.table import NO_ROW
 from reelrank.sources.unpack import InputFile
 from reelrank.sql_files import path_literal
 
@@ -38,7 +39,8 @@ def define_list_cells(con: duckdb.DuckDBPyConnection, path: Path, scratch: Path)
         layout = find_layout(con, file, _COLUMNS, Reading())
         if not any(layout.table.header):
             raise ReelrankError(f"{path} needs a header: user_id, movie_id, and rank or score.")
-        rows = f"from ({layout.table.rows(layout.table.tidied(scratch / 'lists.tidy'))}) where row_text is distinct from '-'"
+        copy = layout.table.tidied(scratch / "lists.tidy")
+        rows = layout.table.rows(copy, f"row_text is distinct from '{NO_ROW}'")
         fields = layout.fields
     named = ", ".join(f"trim({fields.get(column.field, 'null')}) as {column.field}" for column in _COLUMNS)
     con.execute(f"create view list_cells as select line, fault, {named} from ({rows})")

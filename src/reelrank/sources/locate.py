@@ -13,16 +13,16 @@ from reelrank.sources import SYNTHETIC_MARKER
 from reelrank.sources.download import NAMES, download
 
 _SUFFIX = r"\.(csv|tsv|txt|dat|parquet|jsonl?|ndjson)(\.gz)?"
+_CATALOGUES = "movies?|movies_metadata|items|books|articles|artists|products"
 _FILE_NAMES = {
     "ratings": rf"ratings?{_SUFFIX}|u\.data|.+\.inter",
-    "movies": rf"(movies?|movies_metadata|items|books|articles|artists|products){_SUFFIX}|.+\.item|meta_.+\.jsonl(\.gz)?",
+    "movies": rf"({_CATALOGUES}){_SUFFIX}|.+\.item|meta_.+\.jsonl(\.gz)?",
     "tags": rf"tags?{_SUFFIX}",
     "links": rf"links?{_SUFFIX}",
     "genres": r"u\.genre",
 }
-_LIKE_A_CATALOGUE = (
-    rf"(?!.*(rating|tag|test|train)s?[\W_]).*(movie|film|item|title|catalog|meta|book|product).*{_SUFFIX}"
-)
+_THINGS = "movie|film|item|title|catalog|meta|book|product|anime|game|song|track"
+_LIKE_A_CATALOGUE = rf"(?!.*(rating|tag|test|train)s?[\W_]).*({_THINGS}).*{_SUFFIX}"
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from typing import Any
 import duckdb
 
 from reelrank.errors import ReelrankError
-from reelrank.sources.cells import define_cells, define_view, set_id_types
+from reelrank.sources.cells import define_cells
 from reelrank.sources.dialect import normalised
+from reelrank.sources.session import Session
 from reelrank.sources.table import open_table
 from reelrank.sources.text import SPACES
 from reelrank.sources.unpack import InputFile
@@ -34,16 +35,13 @@ def read_rows(path: Path, headers: Collection[str]) -> list[tuple[int, dict[str,
             )
         if repeated := sorted(name for name in wanted if names.count(name) > 1):
             raise ReelrankError(f"{path} has several columns called {repeated[0]!r}. Rename all but one.")
-        query = f"select line, [*columns('^c\\d')], '', fault from ({table.query and table.rows()})"
-        rows = table.dialect.rows(table.file, pad=True) if table.dialect else con.execute(query).fetchall()
+        stored = f"select line, [*columns('^c\\d')], '', fault from ({table.rows()})"
+        rows = table.dialect.rows(table.file, pad=True) if table.dialect else con.execute(stored).fetchall()
     found = []
     for number, cells, text, fault in rows:
         if fault:
-            hint = (
-                table.dialect
-                and f" A value that holds {table.dialect.delimiter!r} needs double quotes around it."
-            )
-            raise ReelrankError(f"{path}, line {number}: {fault}: {text.strip()[:200]!r}.{hint or ''}")
+            hint = " A value that holds the delimiter needs double quotes around it." * bool(table.dialect)
+            raise ReelrankError(f"{path}, line {number}: {fault}: {text.strip()[:200]!r}.{hint}")
         pairs = zip(names, cells, strict=True)
         found.append((number, {name: (cell or "").strip(SPACES) for name, cell in pairs if name}))
     return found
@@ -67,12 +65,9 @@ def _parsed(values: list[str], field: str, result: str, date_order: str | None) 
     with duckdb.connect(config={"threads": 1}) as con:
         con.execute("set variable texts = ?::varchar[]", [values])
         rows = "select unnest(getvariable('texts')) as c0, null::int as line, null as fault, null as row_text"
-        set_id_types(con, {"user_id": "VARCHAR", "movie_id": "VARCHAR"})
-        define_cells(con, rows, {field: "c0"}, date_order, "Your ratings")
-        define_view(con, "cells", "from all_cells")
-        return [
-            value
-            for (value,) in con.execute(
-                f"select if(culprit in ('rating', 'time'), null, {result}) from parsed_cells"
-            ).fetchall()
-        ]
+        session = Session(con)
+        session.set_id_types({"user_id": "VARCHAR", "movie_id": "VARCHAR"})
+        define_cells(session, rows, {field: "c0"}, date_order, "Your ratings")
+        session.view("cells", "from all_cells")
+        query = f"select if(culprit in ('rating', 'time'), null, {result}) from parsed_cells"
+        return [value for (value,) in con.execute(query).fetchall()]

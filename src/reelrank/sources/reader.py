@@ -1,184 +1,153 @@
 """Reading one file to typed rows: every row is either usable or reported with its line."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import duckdb
 
 from reelrank.errors import ReelrankError
 from reelrank.progress import log
-from reelrank.sources.cells import (
-    UnclearDates,
-    define_cells,
-    define_table,
-    define_view,
-    named_cells,
-    set_id_types,
-    set_variables,
-)
-from reelrank.sources.columns import LINKS, MOVIES, RATINGS, TAGS, Column
-from reelrank.sources.layout import Layout, MissingColumns, find_layout, u_item_layout
+from reelrank.sources.cells import SAMPLE_ROWS, UnclearDates, define_cells, named_cells
+from reelrank.sources.columns import LINKS, MOVIES, RATINGS, TAGS
+from reelrank.sources.layout import NO_FILE, Layout, MissingColumns, find_layout, u_item_layout
 from reelrank.sources.locate import Source
 from reelrank.sources.reading import Reading
+from reelrank.sources.session import Session
 from reelrank.sources.unpack import unpack
-from reelrank.sql_files import PARQUET, literal, read_parquet, sql_files
+from reelrank.sql_files import literal, read_parquet, sql_files
 
-
-class _Role(NamedTuple):
-    columns: tuple[Column, ...]
-    kept: str  # of parsed_cells
-    judge: str | None = None  # the query that finds rows at odds with the others
-
-
-_LOG = _Role(RATINGS, "user_id, movie_id, rating, moment as rated_at", "stray_rows")
+# For each role: the columns to look for, and those of parsed_cells to keep.
 _ROLES = {
-    "ratings": _LOG,
-    "test": _LOG,
-    "movies": _Role(MOVIES, "movie_id, title, year, genres", "contradicting_rows"),
-    "links": _Role(LINKS, "movie_id, imdb_id, tmdb_id", "contradicting_rows"),
-    "tags": _Role(TAGS, "user_id, movie_id, tag, moment"),
+    "ratings": (RATINGS, "user_id, movie_id, rating, moment as rated_at"),
+    "test": (RATINGS, "user_id, movie_id, rating, moment as rated_at"),
+    "movies": (MOVIES, "movie_id, title, year, genres"),
+    "links": (LINKS, "movie_id, imdb_id, tmdb_id"),
+    "tags": (TAGS, "user_id, movie_id, tag, moment"),
 }
-_NO_ROWS = "select 0::bigint as line, '' as fault, '' as row_text, '' as culprit, '' as reason limit 0"
+_NO_FAULTS = "select 0::bigint as line, '' as culprit, '' as value, '' as reason, false as is_odd limit 0"
+_FIRST_ROWS = f"from all_cells limit {SAMPLE_ROWS}"
+_DOUBTS = "select line from typed_rows where movie_id is null union all select line from odd_rows"
 
 
 @dataclass(frozen=True)
-class Reader:
-    con: duckdb.DuckDBPyConnection
+class Reader(Session):
+    source: Source
     reading: Reading
     scratch: Path
     id_types: dict[str, str]
     may_widen: bool = False  # whether an id that is no integer turns its column to text, or is a bad row
 
-    def layout(self, source: Source, role: str) -> Layout | None:
-        """None if there is no such file, or none that is of use."""
-        if role not in source.files:
-            return None
-        file, columns = unpack(source, role, self.scratch), _ROLES[role].columns
+    def read(self, role: str) -> Layout:
+        """Define `<role>_rows`, the usable rows with their lines, and `<role>_skipped`, the others."""
+        layout = self._layout(role)
+        label, dialect = layout.table.file.label, layout.table.dialect
+        if not self._read_directly(role, layout):
+            self._check(role, layout, layout.table.tidied(self.scratch / f"{role}.tidy"))
+        fault_count = self.table(f"{role}_faults", "from faults")
+        # Unlike a join, this filter keeps the rows in their order.
+        usable = f"where line not in (select line from {role}_faults)"
+        self.view(f"{role}_rows", f"from {role}_typed {usable if fault_count else ''}")
+        bad = f"from {role}_faults where reason is not null order by line"
+        if count := self.table(
+            f"{role}_skipped", f"select {literal(label)} as file, line, value, reason {bad}"
+        ):
+            line, value, reason, is_odd = self.value(f"select (line, value, reason, is_odd) {bad} limit 1")
+            problem = f"{label}, {'line' if dialect else 'row'} {line}: {reason}: {value[:200]!r}."
+            if not self.reading.skip_bad_rows:
+                others = f" It is the first of {count:,} bad rows." * (count > 1)
+                keep = " If the value is right, pass --keep-strays." * (is_odd and _ROLES[role][0] == RATINGS)
+                raise ReelrankError(f"{problem}{others} Correct the file, or pass --skip-bad-rows.{keep}")
+            log.warning("Skipped %s bad row%s. The first is %s", f"{count:,}", "s" * (count > 1), problem)
+        return layout
+
+    def typed_file(self, role: str) -> Path:
+        """It has a row for each of the file's rows, usable or not, so that a clean log needs no second pass."""
+        return self.scratch / f"{role}.typed"
+
+    def always(self, role: str, test: str) -> bool:
+        """Does every row pass a test against the row before it?"""
+        last = "lag(user_id) over () as last_user, lag(movie_id) over () as last_movie"
+        pairs = f"select *, {last} from {role}_typed where movie_id is not null"
+        return not self.con.execute(f"select 1 from ({pairs}) where not ({test}) limit 1").fetchall()
+
+    def _layout(self, role: str) -> Layout:
+        if role not in self.source.files or (role == "movies" and self.reading.no_catalogue):
+            return NO_FILE
+        file, columns = unpack(self.source, role, self.scratch), _ROLES[role][0]
         if columns != RATINGS and file.path.stat().st_size == 0:
             log.warning("%s is empty.", file.label)
-            return None
+            return NO_FILE
         if role == "movies" and file.name == "u.item":
-            return u_item_layout(
-                file, unpack(source, "genres", self.scratch) if "genres" in source.files else None
-            )
+            has_genres = "genres" in self.source.files
+            return u_item_layout(file, unpack(self.source, "genres", self.scratch) if has_genres else None)
         try:
             return find_layout(self.con, file, columns, self.reading)
         except MissingColumns as error:
             if role not in ("tags", "links"):
                 raise ReelrankError(f"{error}{' Or pass --no-catalogue.' * (role == 'movies')}") from None
             log.warning("Going on without %s. %s", role, error)
-            return None
-
-    def read(self, role: str, layout: Layout | None) -> None:
-        """Define `<role>_rows`, the usable rows with their lines, and `<role>_skipped`, the others."""
-        label, dialect = (layout.table.file.label, layout.table.dialect) if layout else (role, None)
-        set_id_types(self.con, self.id_types)
-        if layout is None:
-            define_cells(self.con, _NO_ROWS, {}, None, label)
-            self._write_typed(role, "", 0)
-            self.con.execute(
-                f"create or replace temp table faults as select *, '' as value from ({_NO_ROWS})"
-            )
-        elif not self._read_directly(role, layout):
-            self._check(role, layout, layout.table.tidied(self.scratch / f"{role}.tidy"))
-        skipped = f"select {literal(label)} as file, line, value, reason from faults where reason is not null"
-        self.con.execute(f"create or replace temp table {role}_skipped as {skipped} order by line")
-        self.con.execute(f"create or replace temp table {role}_unused as select line from faults")
-        unused = f"anti join {role}_unused using (line)" if self.value("select count(*) from faults") else ""
-        define_view(self.con, f"{role}_rows", f"from {role}_typed {unused}")
-        for _, line, value, reason in self.con.execute(f"from {role}_skipped limit 1").fetchall():
-            count = self.value(f"select count(*) from {role}_skipped")
-            problem = f"{label}, {'line' if dialect else 'row'} {line}: {reason}: {value[:200]!r}."
-            if not self.reading.skip_bad_rows:
-                others = f" It is the first of {count:,} bad rows." if count > 1 else ""
-                keep = (
-                    " If the value is right, pass --keep-strays."
-                    if " far " in reason or "cut off" in reason
-                    else ""
-                )
-                raise ReelrankError(f"{problem}{others} Correct the file, or pass --skip-bad-rows.{keep}")
-            log.warning("Skipped %s bad row%s. The first is %s", f"{count:,}", "s" * (count > 1), problem)
-
-    def typed_file(self, role: str) -> Path:
-        """A row for each of the file's rows, usable or not."""
-        return self.scratch / f"{role}.typed"
-
-    def value(self, query: str) -> Any:
-        return self.con.execute(query).fetchall()[0][0]
-
-    def write(self, query: str, target: Path) -> None:
-        set_id_types(self.con, self.id_types)
-        self.con.execute(f"copy ({query}\n) to {literal(target)} ({PARQUET}, use_tmp_file false)")
+            return NO_FILE
 
     def _read_directly(self, role: str, layout: Layout) -> bool:
-        """Whether DuckDB's reader was enough."""
-        dialect = layout.table.dialect
+        """Whether DuckDB's reader was enough. It would split a title or tag that ends in a colon wrongly."""
+        label, dialect = layout.table.file.label, layout.table.dialect
         if dialect and (dialect.aligned or (dialect.delimiter == "::" and role in ("movies", "tags"))):
             return False
         try:
-            with suppress(UnclearDates if dialect else ()):  # Its message must have exact lines.
-                return self._check(role, layout, None)
-        except duckdb.Error as error:
-            if dialect and (type(error) is duckdb.Error or isinstance(error, duckdb.InvalidInputException)):
+            return self._check(role, layout, None)
+        except (duckdb.OutOfMemoryException, duckdb.InterruptException, duckdb.IOException):
+            raise
+        except (duckdb.Error, UnclearDates) as error:  # The tidy copy gives that message exact lines.
+            if dialect:
                 return False
-            if dialect or isinstance(error, duckdb.OutOfMemoryException | duckdb.InterruptException):
-                raise
-            raise ReelrankError(
-                f"Cannot read {layout.table.file.label}: {str(error).splitlines()[0]}"
-            ) from error
-        return False
+            raise ReelrankError(f"Cannot read {label}: {str(error).splitlines()[0]}") from error
 
     def _check(self, role: str, layout: Layout, copy: Path | None) -> bool:
         """Write the typed file and the table `faults`. False if the lines of the faults are in doubt."""
-        con, table, judge = self.con, layout.table, _ROLES[role].judge
-        define_cells(con, table.rows(copy), layout.fields, self.reading.date_order, table.file.label)
-        set_variables(con, is_amount=layout.is_amount)
-        define_table(con, "odd_rows", _NO_ROWS)
-        self._find_faults(role, "from cells")  # The first rows mostly settle the types of the ids.
+        table, kept = layout.table, _ROLES[role][1] + ", event" * ("event" in layout.fields)
+        self.set_id_types(self.id_types)
+        define_cells(self, table.rows(copy), layout.fields, self.reading.date_order, table.file.label)
+        self.table("odd_rows", _NO_FAULTS)
+        while self.may_widen and layout.fields and self._widen_ids(role, _FIRST_ROWS):
+            pass  # The first rows mostly settle the types, one column at a time.
         while True:
-            self._write_typed(role, ", event" * ("event" in layout.fields), table.lines_above)
-            if judge and (judge != "stray_rows" or self._has_strays()):
-                define_table(con, "odd_rows", sql_files()[judge].text)
-            doubts = "select line from typed_rows where movie_id is null union all select line from odd_rows"
-            if not define_table(con, "doubts", doubts):
-                con.execute("delete from faults")
+            self.view("cells", "from all_cells")
+            self.write(f"select {kept} from parsed_cells", self.typed_file(role))
+            line = f"file_row_number + {table.lines_above + 1} as line"
+            for name in ("typed_rows", f"{role}_typed"):
+                self.view(name, f"select *, {line} from {read_parquet(self.typed_file(role))}")
+            self._find_odd_rows(role, layout)
+            if not self.table("doubts", _DOUBTS):
+                self.table("faults", _NO_FAULTS)
                 return True
             if not (copy or table.has_one_line_per_row(self.value("select count(*) from typed_rows"))):
                 return False
-            if not self._find_faults(
+            if not self._widen_ids(
                 role, named_cells(table.rows(copy, "line in (from doubts)"), layout.fields)
             ):
                 return True
 
-    def _has_strays(self) -> bool:
-        counts = "select rating, count(*) as row_count from typed_rows group by 1 having isfinite(rating)"
-        define_table(self.con, "rating_counts", counts)
-        define_view(self.con, "column_scale")
-        return define_table(self.con, "stray_values") > 0 and not self.reading.keep_strays
+    def _find_odd_rows(self, role: str, layout: Layout) -> None:
+        if role in ("movies", "links"):
+            self.table("odd_rows", sql_files()["contradicting_rows"].text)
+        elif role != "tags":
+            self.set(is_amount=layout.is_amount)
+            counts = "select rating, count(*) as row_count from typed_rows group by 1 having isfinite(rating)"
+            self.table("rating_counts", counts)
+            self.view("column_scale")
+            if not self.reading.keep_strays and self.table("stray_values"):
+                self.table("odd_rows", sql_files()["stray_rows"].text)
 
-    def _write_typed(self, role: str, more: str, lines_above: int) -> None:
-        define_view(self.con, "cells", "from all_cells")
-        self.write(f"select {_ROLES[role].kept}{more} from parsed_cells", self.typed_file(role))
-        rows = f"select *, file_row_number + {lines_above + 1} as line from {read_parquet(self.typed_file(role))}"
-        for name in ("typed_rows", f"{role}_typed"):
-            define_view(self.con, name, rows)
-
-    def _find_faults(self, role: str, suspects: str) -> bool:
-        """Explain the unusable rows among some cells. True if that turned an id column to text."""
-        define_table(self.con, "suspects", suspects)
-        define_view(self.con, "cells", "from suspects")
-        set_id_types(self.con, self.id_types)
-        define_table(self.con, "faults", sql_files()["cell_faults"].text)
-        odd = (
-            "select text_id, arg_min(value, line), count(*) from faults where text_id is not null group by 1"
-        )
+    def _widen_ids(self, role: str, suspects: str) -> bool:
+        """Put the unusable rows among some cells in `faults`. True if that turned an id column to text."""
+        row_count = self.table("suspects", suspects)
+        self.view("cells", "from suspects")
+        self.table("faults")
+        odd = "select text_id, arg_min(value, line), count(*) from faults where text_id > '' group by 1"
         found = self.con.execute(odd).fetchall() if self.may_widen else []
         for name, example, count in found:
             self.id_types[name] = "VARCHAR"
-            if count < self.value("select count(*) from cells") or example.isdigit():
-                log.warning(
-                    "Keeping every %s as text, because the %s have one written %r.", name, role, example
-                )
+            if count < row_count or example[0].isdigit() or suspects != _FIRST_ROWS:
+                log.warning("Keeping every %s as text, as the %s have one written %r.", name, role, example)
+        self.set_id_types(self.id_types)
         return bool(found)

@@ -15,6 +15,7 @@ from reelrank.sources.text import MAX_LINE
 from reelrank.sources.unpack import InputFile
 from reelrank.sql_files import identifier, literal, path_literal, read_parquet
 
+NO_ROW = "-"  # the row_text of a tidy copy, where a line is blank or continues a row
 _AS_IT_IS = "compression = 'none', hive_partitioning = false"
 _BUFFER = 8 * 10**6  # a quarter of DuckDB's own, to suit a small memory limit
 _PROGRESS_ROWS = 10_000
@@ -68,14 +69,11 @@ class Table:
         if not (dialect := self.dialect):
             return copy
         last = dialect.header_line
-        with (
-            copy.open("w", encoding="utf-8", newline="") as file,
-            progress_bar("Reading", None, " rows") as bar,
-        ):
+        with copy.open("w", encoding="utf-8", newline="") as file, progress_bar("Reading", None) as bar:
             write = csv.writer(file).writerow
             for number, cells, text, fault in dialect.rows(self.file):
                 if number > last + 1:
-                    file.write((",-" + "," * dialect.width + "\r\n") * (number - last - 1))
+                    file.write(f",{NO_ROW}{',' * dialect.width}\r\n" * (number - last - 1))
                 write((fault, text, *cells))
                 if (last := number) % _PROGRESS_ROWS == 0:
                     bar(_PROGRESS_ROWS)
@@ -93,11 +91,10 @@ def open_table(
     try:
         reader = read_parquet(file.path) if is_parquet else _read_json(con, file)
         table = con.sql(f"from {reader}")
-        texts = map(_as_text, map(identifier, table.columns), map(str, table.types))
+        columns = list(map(identifier, table.columns))
+        texts = map(_as_text, columns, map(str, table.types))
         cells = ", ".join(f"{text} as c{place}" for place, text in enumerate(texts))
-        is_broken = (
-            "false" if is_parquet else f"coalesce({', '.join(map(identifier, table.columns))}) is null"
-        )
+        is_broken = "false" if is_parquet else f"coalesce({', '.join(columns)}) is null"
         fault = f"if({is_broken}, 'this is not a JSON record', null)"
         query = f"select {cells}, {fault} as fault, null::varchar as row_text from {reader}"
         first = [[cell or "" for cell in row[:-2]] for row in con.sql(query).limit(FIRST_LOOK).fetchall()]
@@ -116,10 +113,8 @@ def _as_text(name: str, kind: str) -> str:
 
 
 def _read_json(con: duckdb.DuckDBPyConnection, file: InputFile) -> str:
-    form = (
-        "format = 'array'" if file.starts_with(b"[") else "format = 'newline_delimited', ignore_errors = true"
-    )
-    call = f"read_json({path_literal(file.path)}, {form}, {_AS_IT_IS}, records = true"
+    form = "'array'" if file.starts_with(b"[") else "'newline_delimited', ignore_errors = true"
+    call = f"read_json({path_literal(file.path)}, format = {form}, {_AS_IT_IS}, records = true"
     keys = con.sql(f"from {call}, maximum_depth = 1)").columns
     return f"{call}, columns = {{{', '.join(f'{literal(key)}: varchar' for key in keys)}}})"
 

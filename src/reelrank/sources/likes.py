@@ -1,0 +1,40 @@
+"""Telling likes from other rows, in a log that has events or counts instead of ratings."""
+
+from reelrank.errors import ReelrankError
+from reelrank.progress import log
+from reelrank.sources.layout import DISLIKE, Layout
+from reelrank.sources.reader import Reader
+
+_EVENTS_SHOWN = 12
+
+
+def rating_expression(reader: Reader, role: str, layout: Layout) -> str:
+    """SQL for the rating of each of `<role>_rows`."""
+    label = layout.table.file.label
+    if "event" in layout.fields:
+        reader.set(likes=_like_values(reader, role, layout))
+        return "(event in getvariable('likes'))::double"
+    if reader.reading.like_values:
+        raise ReelrankError(
+            f"{label} has no events for --like-values. Name their column with --event-column."
+        )
+    if layout.is_amount and not reader.row("column_scale")["is_counts"]:  # They would pass for stars.
+        log.warning("%s: column %r holds counts, so any above zero is a like.", label, layout.names["rating"])
+        return "(rating > 0)::double"
+    if "rating" not in layout.fields:
+        log.warning("%s has no rating column, so every row is a like. --rating-column names one.", label)
+    return "rating"
+
+
+def _like_values(reader: Reader, role: str, layout: Layout) -> list[str]:
+    counts = f"select event, count(*) as row_count from {role}_rows group by event"
+    events: list[str] = reader.value(f"select list(event order by row_count desc, event) from ({counts})")
+    given = [*filter(None, map(str.strip, (reader.reading.like_values or "").lower().split(",")))]
+    unknown = "".join(f", but not {value!r}" for value in given if value not in events and role != "test")
+    if unknown or (not given and (len(events) > 1 or DISLIKE.fullmatch(events[0]))):
+        shown = ", ".join(repr(event[:30]) for event in events[:_EVENTS_SHOWN])
+        raise ReelrankError(
+            f"Column {layout.names['event']!r} of {layout.table.file.label} holds the events {shown}{unknown}. "
+            "Say which are likes with --like-values, separated by commas."
+        )
+    return given or events
