@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,6 +11,7 @@ from reelrank import defaults
 from reelrank.files import check_output
 from reelrank.progress import log
 from reelrank.settings import DATE_ORDERS
+from reelrank.sources.reading import Reading
 
 if TYPE_CHECKING:
     from reelrank.api import Workspace
@@ -78,14 +80,15 @@ date_order = click.option(
 reading = _together(
     *(
         click.option(
-            f"--{column}-column", metavar="NAME", help=f"The {column} column, if its name is unusual."
+            "--" + option.name.replace("_", "-"),
+            is_flag=option.default is False,
+            default=None,
+            type=click.Choice(option.metadata["choices"]) if "choices" in option.metadata else None,
+            metavar=option.metadata.get("metavar"),
+            help=option.metadata["help"],
         )
-        for column in ("user", "movie", "rating", "time")
-    ),
-    date_order,
-    click.option(
-        "--skip-bad-rows", is_flag=True, default=None, help="Put bad rows in the table skipped_rows."
-    ),
+        for option in fields(Reading)
+    )
 )
 
 
