@@ -64,6 +64,7 @@ def test_skipped_rows_keep_their_lines_and_do_not_decide_types(write, stage):
         (GOOD + "x" * 200_000, "line 3: longer than the limit"),
         (GOOD + GOOD[-17:] * 60 + "x" * 200_000 + ",3,4,1112486027\n", "line 63: longer than the limit"),
         (bytes(range(256)) * 4, "not text"),
+        ('{"user": [1, 2], "item": [3, 4]}', "holds whole columns"),
         (b"PK\x03\x04", "Save the table as CSV"),
         (gzip.compress(GOOD.encode())[:-6], "Cannot unpack"),
     ],

@@ -49,6 +49,13 @@ def test_an_odd_id_keeps_the_column_as_text(write, stage, odd):
     assert [row[:2] for row in rows] == sorted([("0", 5), (odd, 6)])
 
 
+@pytest.mark.parametrize("odd", ["007", "1.5", "1e2", "+7", "9007199254740993"])
+def test_a_late_odd_id_among_numbers_is_kept_as_given(write, stage, odd):
+    body = "".join(f"{user},5,3,1112486027\n" for user in range(25_000))
+    staged = stage(write("log.csv", f"{HEADER}{body}25000,{odd},3,1112486027\n"))
+    assert str(staged["raw_ratings"][-1][1]) == odd
+
+
 def test_late_surprises_in_a_long_file(write, stage):
     body = "".join(f"{user},5,3,1112486027\n" for user in range(40_000))
     staged = stage(write("log.csv", f"{HEADER}{body}Zoë,05,3,1112486027\n".encode("cp1252")))

@@ -34,6 +34,15 @@ def test_one_kind_of_event_needs_no_option(log, write, stage):
         stage(path)
 
 
+@pytest.mark.parametrize(("name", "other"), [("returned", "0"), ("Stimme", "-1"), ("is_liked", "0")])
+def test_a_flag_is_not_ignored(write, stage, name, other):
+    path = write("log.csv", f"user,item,{name}\n1,2,1\n1,3,{other}\n")
+    with pytest.raises(ReelrankError, match=f"Column '{name}'.*--like-values.*--event-column none"):
+        stage(path)
+    assert ratings(stage(path, like_values=other)) == [0, 1]
+    assert ratings(stage(path, event_column="none")) == [1, 1]
+
+
 def test_like_values_need_events(log, write, stage):
     with pytest.raises(ReelrankError, match="--event-column"):
         stage(write("log.csv", log.write_csv()), like_values="like")

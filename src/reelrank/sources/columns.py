@@ -36,7 +36,8 @@ _TIMES = (
 _RATINGS = "rating ratings score stars userrating yourrating starrating bookrating overall rate grade value"
 _EVENTS = (
     "event eventtype eventname feedback feedbacktype action actiontype interaction interactiontype behavior "
-    "behaviour behaviortype reaction liked like islike isrecommended recommended votedup clicked click isclick label"
+    "behaviour behaviortype reaction liked like islike isrecommended recommended votedup clicked click isclick label "
+    "isliked vote thumbs sentiment type"
 )
 _AMOUNTS = (
     "quantity qty count plays playcount listencount views clicks weight minutes minuteswatched watchminutes "

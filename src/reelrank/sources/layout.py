@@ -23,7 +23,8 @@ _GENRES_OF_100K = (
 )
 _LIKE_A_TIME = r"(\d{9,}(\.\d+)?|(19|20)\d{6}|\d+[-/.]\w+[-/.]\d+.*|.*\d:\d\d.*|.*\w ,?(19|20)\d\d)"
 _NAME_OF_A_TIME = re.compile(r"(?!.*(releas|birth|publi|regist|sign|join)).*(dat|time|stamp|edat$)")
-DISLIKE = re.compile(r"(?i)(dislike|unlike|thumbs?.?down|return|refund|cancel|skip)(s|[lp]?e?d)?")
+_NAME_OF_AN_AMOUNT = re.compile(rf"(?!.*(rat|score|star)).*({'|'.join(AMOUNT.names)}|seconds)|.*duration")
+DISLIKE = re.compile(r"(?i)(is_?)?(dislike|unlike|thumbs?.?down|return|refund|cancel|skip)(s|[lp]?e?d)?")
 
 
 class MissingColumns(ReelrankError):
@@ -40,7 +41,7 @@ class Layout:
     @property
     def is_amount(self) -> bool:
         """Whether the rating column's name says that it counts something."""
-        return normalised(self.names.get("rating", "")) in AMOUNT.names
+        return bool(_NAME_OF_AN_AMOUNT.match(normalised(self.names.get("rating", ""))))
 
 
 _NO_ROWS = "select '' as fault, '' as row_text limit 0"
@@ -154,11 +155,11 @@ def _checked_against_values(table: Table, places: dict[Column, int], free: list[
             log.warning(
                 "%s: taking %r as the time column; %s names another.", table.file.label, name, TIME.flag
             )
-        elif EVENT in free and len(values) ** 2 <= len(table.sample) and any(map(DISLIKE.fullmatch, values)):
-            places[EVENT] = place
+        elif EVENT in free and (values == {"1", "-1"} or any(map(DISLIKE.fullmatch, [name, *values]))):
+            places.setdefault(EVENT, place)
     signals = sorted({RATING, EVENT, AMOUNT} & {*places}, key=lambda one: (one in free, RATINGS.index(one)))
     for place in [places.pop(column) for column in signals][:1]:
-        if signals[0] == EVENT or _mostly(table, place, r"\D+"):
+        if signals[0] == EVENT or all(re.fullmatch(r"\D+", row[place]) for row in table.sample):
             places[EVENT] = place
         else:
             places[RATING] = place

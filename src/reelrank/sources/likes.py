@@ -36,5 +36,7 @@ def _like_values(reader: Reader, role: str, layout: Layout) -> list[str]:
         raise ReelrankError(
             f"Column {layout.names['event']!r} of {layout.table.file.label} holds the events {shown}{unknown}. "
             "Say which are likes with --like-values, separated by commas."
+            + " If it holds no events, pass --event-column none."
+            * (reader.reading.event_column is None)
         )
     return given or events

@@ -11,6 +11,7 @@ from reelrank.sources.cells import SAMPLE_ROWS, UnclearDates, define_cells, name
 from reelrank.sources.columns import LINKS, MOVIES, RATINGS, TAGS
 from reelrank.sources.layout import NO_FILE, Layout, MissingColumns, find_layout, u_item_layout
 from reelrank.sources.locate import Source
+from reelrank.sources.plain import write_plain
 from reelrank.sources.reading import Reading
 from reelrank.sources.session import Session
 from reelrank.sources.unpack import unpack
@@ -112,7 +113,9 @@ class Reader(Session):
             pass  # The first rows mostly settle the types, one column at a time.
         while True:
             self.view("cells", "from all_cells")
-            self.write(f"select {kept} from parsed_cells", self.typed_file(role))
+            may_be_plain = _ROLES[role][0] == RATINGS and not copy and "VARCHAR" not in self.id_types.values()
+            if not (may_be_plain and write_plain(self, layout, self.typed_file(role))):
+                self.write(f"select {kept} from parsed_cells", self.typed_file(role))
             line = f"file_row_number + {table.lines_above + 1} as line"
             for name in ("typed_rows", f"{role}_typed"):
                 self.view(name, f"select *, {line} from {read_parquet(self.typed_file(role))}")

@@ -38,7 +38,7 @@ class Table:
         added, reader = "", f"({self.query})"
         if self.dialect and copy:
             names = ["fault", "row_text", *(f"c{place}" for place in range(self.dialect.width))]
-            reader = _read_csv(copy, names, '"', r"new_line = '\r\n'")
+            reader = _read_csv(copy, dict.fromkeys(names, "varchar"), '"', r"new_line = '\r\n'")
         elif self.dialect:
             added, reader = self._direct(self.dialect)
         numbered = f"select *, row_number() over () + {self.lines_above} as line from {reader}"
@@ -52,17 +52,20 @@ class Table:
                 ends, trailing = ends + block.count(b"\n"), block.count(b"\n", len(block.rstrip()))
         return not self.dialect or ends - trailing + 1 == self.lines_above + row_count
 
-    def _direct(self, dialect: Dialect) -> tuple[str, str]:
-        # Padding and spare columns turn a row of the wrong length into a bad row, not a failure to read.
-        width, quote = dialect.width, '"' if dialect.quoted else ""
-        names = [f"c{place}" for place in range(2 * width)]
+    def padded_reader(self, dialect: Dialect, kind: str) -> str:
+        """Padding and spare columns turn a row of the wrong length into a bad row, not a failure to read."""
         options = f"delim = {literal(dialect.delimiter)}, skip = {dialect.header_line}, null_padding = true"
-        options += f", nullstr = chr(1), max_line_size = {MAX_LINE}"
+        options += f", max_line_size = {MAX_LINE}" + ", nullstr = chr(1)" * (kind == "varchar")
+        types = {f"c{place}": kind for place in range(2 * dialect.width)}
+        return _read_csv(self.file.path, types, '"' * dialect.quoted, options)
+
+    def _direct(self, dialect: Dialect) -> tuple[str, str]:
+        width, names = dialect.width, [f"c{place}" for place in range(2 * dialect.width)]
         found = f"'expected {width} fields but found ' || list_count([{', '.join(names)}])"
         spare = f"c{width} is not null and trim(concat({', '.join(names[width:])})) != ''"
         added = f"if(c{width - 1} is null or ({spare}), {found}, null) as fault"
         added += f", concat_ws({literal(dialect.delimiter)}, {', '.join(names)}) as row_text"
-        return added, _read_csv(self.file.path, names, quote, options)
+        return added, self.padded_reader(dialect, "varchar")
 
     def tidied(self, copy: Path) -> Path:
         """Rewrite a text file as regular UTF-8 CSV, with a row for every line."""
@@ -103,6 +106,8 @@ def open_table(
     except duckdb.Error as error:
         kind = "a whole Parquet file" if is_parquet else "JSON records in UTF-8"
         raise ReelrankError(f"{file.label} is not {kind}. Export it again.") from error
+    if not is_parquet and len(first) == 1 and all(cell.startswith(("[", "{")) for cell in first[0]):
+        raise ReelrankError(f"{file.label} holds whole columns. Export it with one JSON record for each row.")
     return Table(file, table.columns, first, None, query)
 
 
@@ -119,8 +124,8 @@ def _read_json(con: duckdb.DuckDBPyConnection, file: InputFile) -> str:
     return f"{call}, columns = {{{', '.join(f'{literal(key)}: varchar' for key in keys)}}})"
 
 
-def _read_csv(path: Path, names: list[str], quote: str, options: str) -> str:
+def _read_csv(path: Path, types: dict[str, str], quote: str, options: str) -> str:
     return (
-        f"read_csv({path_literal(path)}, columns = {dict.fromkeys(names, 'varchar')}, quote = '{quote}', "
+        f"read_csv({path_literal(path)}, columns = {types}, quote = '{quote}', "
         f"escape = '{quote}', {options}, header = false, auto_detect = false, buffer_size = {_BUFFER}, {_AS_IT_IS})"
     )
