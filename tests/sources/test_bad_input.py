@@ -32,6 +32,17 @@ def test_a_bad_row_stops_the_run(write, stage, row, message):
         stage(write("log.csv", GOOD + row))
 
 
+@pytest.mark.parametrize("step", [2, 9000])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_few_or_many_bad_rows_keep_their_lines(write, stage, step, end):
+    rows = [f"{line},2,{'bad' if line % step == 0 else 3},1112486027" for line in range(3, 27_001)]
+    path = write("log.csv", end.join(["A title", GOOD.split()[0], *rows]))
+    staged = stage(path, skip_bad_rows=True)
+    bad = [line for line in range(3, 27_001) if line % step == 0]
+    assert [row[1:3] for row in staged["skipped_ratings"]] == [(line, "bad") for line in bad]
+    assert [row[0] for row in staged["raw_ratings"]] == sorted({*range(3, 27_001)} - {*bad})
+
+
 def test_skipped_rows_keep_their_lines_and_do_not_decide_types(write, stage):
     movies = write("movies.csv", 'movieId,title\n2,"Two\nlines"\n\n3,"Open\n4,"Up, Up"\n4,"Up, Up"\n4,Down\n')
     tags = write("tags.csv", "userId,movieId,tag,timestamp\n01,2,fun,1112486027\n")

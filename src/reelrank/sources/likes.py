@@ -2,6 +2,8 @@
 
 from reelrank.errors import ReelrankError
 from reelrank.progress import log
+from reelrank.sources.columns import RATING
+from reelrank.sources.dialect import normalised
 from reelrank.sources.layout import DISLIKE, Layout
 from reelrank.sources.reader import Reader
 
@@ -33,10 +35,13 @@ def _like_values(reader: Reader, role: str, layout: Layout) -> list[str]:
     unknown = "".join(f", but not {value!r}" for value in given if value not in events and role != "test")
     if unknown or (not given and (len(events) > 1 or DISLIKE.fullmatch(events[0]))):
         shown = ", ".join(repr(event[:30]) for event in events[:_EVENTS_SHOWN])
+        is_guessed = not reader.reading.event_column and normalised(layout.names["event"]) not in RATING.names
         raise ReelrankError(
             f"Column {layout.names['event']!r} of {layout.table.file.label} holds the events {shown}{unknown}. "
             "Say which are likes with --like-values, separated by commas."
             + " If it holds no events, pass --event-column none."
-            * (reader.reading.event_column is None)
+            * is_guessed
         )
+    if not given:
+        log.warning("Every event of %s is %r, so every row is a like.", layout.table.file.label, events[0])
     return given or events

@@ -14,6 +14,7 @@ from reelrank.sources.locate import Source
 from reelrank.sources.plain import write_plain
 from reelrank.sources.reading import Reading
 from reelrank.sources.session import Session
+from reelrank.sources.table import Table
 from reelrank.sources.unpack import unpack
 from reelrank.sql_files import literal, read_parquet, sql_files
 
@@ -27,6 +28,7 @@ _ROLES = {
 }
 _NO_FAULTS = "select 0::bigint as line, '' as culprit, '' as value, '' as reason, false as is_odd limit 0"
 _FIRST_ROWS = f"from all_cells limit {SAMPLE_ROWS}"
+_MANY_DOUBTS = 10_000  # Fewer rows are quicker to copy out than to find in a second scan.
 _DOUBTS = "select line from typed_rows where movie_id is null union all select line from odd_rows"
 
 
@@ -123,12 +125,21 @@ class Reader(Session):
             if not self.table("doubts", _DOUBTS):
                 self.table("faults", _NO_FAULTS)
                 return True
-            if not (copy or table.has_one_line_per_row(self.value("select count(*) from typed_rows"))):
+            if not (doubtful := self._doubtful_rows(table, copy)):
                 return False
-            if not self._widen_ids(
-                role, named_cells(table.rows(copy, "line in (from doubts)"), layout.fields)
-            ):
+            if not self._widen_ids(role, named_cells(doubtful, layout.fields)):
                 return True
+
+    def _doubtful_rows(self, table: Table, copy: Path | None) -> str | None:
+        if copy or not table.dialect:
+            return table.rows(copy, "line in (from doubts)")
+        lines = self.value(f"select list(line order by line) from (from doubts limit {_MANY_DOUBTS})")
+        row_count = self.value("select count(*) from typed_rows")
+        if not (excerpt := table.excerpt(lines, row_count, self.scratch / "doubts.text")):
+            return None
+        if len(lines) == _MANY_DOUBTS:
+            return table.rows(None, "line in (from doubts)")
+        return f"select * replace ({lines}[line] as line) from ({excerpt.rows()})"
 
     def _find_odd_rows(self, role: str, layout: Layout) -> None:
         if role in ("movies", "links"):

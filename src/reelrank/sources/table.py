@@ -1,9 +1,9 @@
 """A text, Parquet or JSON file as a query of text columns c0, c1, … with line, fault and row_text."""
 
 import csv
+from bisect import bisect
 from collections.abc import Collection
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
@@ -44,13 +44,20 @@ class Table:
         numbered = f"select *, row_number() over () + {self.lines_above} as line from {reader}"
         return f"select *, {added} from ({numbered}) where {where}"
 
-    def has_one_line_per_row(self, row_count: int) -> bool:
-        """DuckDB passes over blank lines, so only without them does a row's number give its line."""
-        ends = trailing = 0
-        with self.file.path.open("rb") as stream:
-            for block in iter(partial(stream.read, _BUFFER), b""):
-                ends, trailing = ends + block.count(b"\n"), block.count(b"\n", len(block.rstrip()))
-        return not self.dialect or ends - trailing + 1 == self.lines_above + row_count
+    def excerpt(self, lines: list[int], row_count: int, target: Path) -> "Table | None":
+        """A text file's rows on these rising lines. None if it has empty lines, which DuckDB does not count."""
+        seen = trailing = 0
+        with self.file.path.open("rb") as stream, target.open("wb") as copy:
+            while block := stream.read(_BUFFER):
+                block = (block + stream.readline(_BUFFER)).removesuffix(b"\n")
+                count, trailing = block.count(b"\n") + 1, block.count(b"\n", len(block.rstrip()))
+                if wanted := lines[bisect(lines, seen) : bisect(lines, seen + count)]:
+                    texts = block.split(b"\n")
+                    copy.writelines(texts[line - seen - 1].rstrip(b"\r") + b"\n" for line in wanted)
+                seen += count
+        if not self.dialect or seen - trailing != self.lines_above + row_count:
+            return None
+        return Table(InputFile(target, self.file.label), [], [], replace(self.dialect, header_line=0))
 
     def padded_reader(self, dialect: Dialect, kind: str) -> str:
         """Padding and spare columns turn a row of the wrong length into a bad row, not a failure to read."""
