@@ -106,6 +106,12 @@ def test_the_movies_dataset(write, stage):
     assert staged["raw_movies"] == [(1, "Up", 1995, "Animation|Science Fiction"), (2, "Down", None, None)]
 
 
+def test_an_unquoted_line_break_in_a_wide_catalogue(write, stage):
+    write("movies.csv", "id,a,b,c,overview,d,e,f,g,title\n1,,,,Plot.\n - Ann,,,,,Up\n2,,,,,,,,,Down\n")
+    movies = stage(write("ratings.csv", "user,item\n1,1\n"))["raw_movies"]
+    assert [row[:2] for row in movies] == [(1, "Up"), (2, "Down")]
+
+
 def test_a_catalogue_in_json(write, stage):
     write(
         "meta_Films.jsonl",

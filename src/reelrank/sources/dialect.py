@@ -7,7 +7,7 @@ from itertools import islice
 from statistics import median_high
 
 from reelrank.errors import ReelrankError
-from reelrank.sources.text import SPACES, lines, rows
+from reelrank.sources.text import SPACES, lines, mended, rows, starts_regularly
 from reelrank.sources.unpack import InputFile
 
 FIRST_LOOK = 200  # rows enough to get past a title and to show what each column holds
@@ -26,12 +26,13 @@ class Dialect:
     header_line: int  # 0 if there is no header
     width: int
     quoted: bool
-    aligned: bool = False  # runs of spaces lie between the values
+    irregular: bool = False  # DuckDB's reader would misread it without complaint
 
     def rows(self, file: InputFile, *, pad: bool = False) -> Iterator[tuple[int, list[str], str, str]]:
         """Yield (line number, one cell per column, text, fault); the fault is empty for a sound row."""
         width, source = self.width, islice(lines(file, whole=True), self.header_line, None)
-        for number, text, cells in rows(source, self.delimiter, self.quoted):
+        found = rows(source, self.delimiter, self.quoted)
+        for number, text, cells in found if pad else mended(found, width):
             fault = ""
             if cells is None:
                 cells, fault = [], "a quote is misplaced or never closed"
@@ -73,9 +74,13 @@ def find_dialect(file: InputFile, names: Collection[str], at_least: int) -> tupl
                 cell in values or _NOT_A_NAME.fullmatch(cell) for cell in found[line]
             ):
                 line = 0
-        aligned = delimiter == " " and any(" ".join(text.split()) != text for _, text in head)
+        irregular = (
+            not starts_regularly(file)
+            or any(text.count('"') % 2 for _, text in head[:line])
+            or (delimiter == " " and any(" ".join(text.split()) != text for _, text in head))
+        )
         first = [cells[:width] for number, cells in found.items() if number >= line and len(cells) >= width]
-        candidates.append((score, Dialect(delimiter, line, width, delimiter != "::", aligned), first))
+        candidates.append((score, Dialect(delimiter, line, width, delimiter != "::", irregular), first))
     if not candidates:
         raise ReelrankError(f"{file.label} is empty.")
     return max(candidates, key=lambda candidate: candidate[0])[1:]

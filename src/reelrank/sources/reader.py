@@ -15,6 +15,7 @@ from reelrank.sources.plain import write_plain
 from reelrank.sources.reading import Reading
 from reelrank.sources.session import Session
 from reelrank.sources.table import Table
+from reelrank.sources.text import WIDE
 from reelrank.sources.unpack import unpack
 from reelrank.sql_files import literal, read_parquet, sql_files
 
@@ -94,7 +95,7 @@ class Reader(Session):
     def _read_directly(self, role: str, layout: Layout) -> bool:
         """Whether DuckDB's reader was enough. It would split a title or tag that ends in a colon wrongly."""
         label, dialect = layout.table.file.label, layout.table.dialect
-        if dialect and (dialect.aligned or (dialect.delimiter == "::" and role in ("movies", "tags"))):
+        if dialect and (dialect.irregular or (dialect.delimiter == "::" and role in ("movies", "tags"))):
             return False
         try:
             return self._check(role, layout, None)
@@ -125,14 +126,16 @@ class Reader(Session):
             if not self.table("doubts", _DOUBTS):
                 self.table("faults", _NO_FAULTS)
                 return True
-            if not (doubtful := self._doubtful_rows(table, copy)):
+            if not (doubtful := self._doubtful_rows(role, table, copy)):
                 return False
             if not self._widen_ids(role, named_cells(doubtful, layout.fields)):
                 return True
 
-    def _doubtful_rows(self, table: Table, copy: Path | None) -> str | None:
+    def _doubtful_rows(self, role: str, table: Table, copy: Path | None) -> str | None:
         if copy or not table.dialect:
             return table.rows(copy, "line in (from doubts)")
+        if role == "movies" and table.dialect.width >= WIDE:
+            return None  # The tidy copy may mend them.
         lines = self.value(f"select list(line order by line) from (from doubts limit {_MANY_DOUBTS})")
         row_count = self.value("select count(*) from typed_rows")
         if not (excerpt := table.excerpt(lines, row_count, self.scratch / "doubts.text")):

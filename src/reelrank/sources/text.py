@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 from functools import partial
-from itertools import chain, islice, tee
+from itertools import chain, islice, pairwise, tee
 
 from reelrank.errors import ReelrankError
 from reelrank.sources.unpack import InputFile
 
 MAX_LINE = 100_000  # keeps a file without line ends from filling the memory
 MAX_LINES_IN_ROW = 200  # a quote that stays open for longer is a mistake
+WIDE = 10  # with this many columns, two short rows do not add up to one by chance
 SPACES = " \t\r\n\xa0\u202f\u200b\ufeff\x1a"  # with the invisible marks that editors leave
 _BLOCK = 1 << 18
 
 Line = tuple[int, str]
+Row = tuple[int, str, list[str] | None]
 
 
 def lines(file: InputFile, *, whole: bool) -> Iterator[Line]:
@@ -43,6 +45,13 @@ def lines(file: InputFile, *, whole: bool) -> Iterator[Line]:
         raise ReelrankError(f"{file.label} {problem}") from error
 
 
+def starts_regularly(file: InputFile) -> bool:
+    """Whether it begins with one kind of line end, and without the zero bytes of UTF-16."""
+    with file.path.open("rb") as raw:
+        block = raw.read(_BLOCK).rstrip()
+    return b"\0" not in block and block.count(b"\r") in (0, block.count(b"\n"))
+
+
 def _encoding(block: bytes) -> str:
     from charset_normalizer import from_bytes
 
@@ -50,7 +59,7 @@ def _encoding(block: bytes) -> str:
     return match.encoding if match else "utf_8"
 
 
-def rows(source: Iterator[Line], delimiter: str, quoted: bool) -> Iterator[tuple[int, str, list[str] | None]]:
+def rows(source: Iterator[Line], delimiter: str, quoted: bool) -> Iterator[Row]:
     """Yield (line number, text, cells) for each row that is not blank; no cells if its quoting is broken."""
     [source] = tee(source, 1)  # lets a row look ahead without using lines up
     while line := next(source, None):
@@ -64,6 +73,16 @@ def rows(source: Iterator[Line], delimiter: str, quoted: bool) -> Iterator[tuple
             )  # tab-separated files often leave quotes unescaped
             cells, taken = _quoted_row(text, source, delimiter) or (unquoted, 0)
             list(islice(source, taken))
+        yield number, text, cells
+
+
+def mended(found: Iterator[Row], width: int) -> Iterator[Row]:
+    """Join the two halves of a wide row that has an unquoted line break in a value."""
+    halves = pairwise(chain(found, [(0, "", None)]))
+    for (number, text, cells), (_, _, rest) in halves:
+        if width >= WIDE and cells and rest and len(cells) < width and len(cells) + len(rest) == width + 1:
+            cells = [*cells[:-1], f"{cells[-1]}\n{rest[0]}", *rest[1:]]
+            next(halves)
         yield number, text, cells
 
 
