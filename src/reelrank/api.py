@@ -22,6 +22,7 @@ from reelrank.files import check_not_input, output_file
 from reelrank.frames import as_file
 from reelrank.settings import Settings, reading_of
 from reelrank.sql_files import sql_files
+from reelrank.values import checked
 from reelrank.workspace import query, runs, saving
 from reelrank.workspace.budget import Budget
 from reelrank.workspace.cache import Cache, Stored
@@ -335,6 +336,4 @@ def _filter(genre: Genres, year: Years) -> MovieFilter:
 
 
 def _length(n: int) -> int:
-    if n < 1:
-        raise ReelrankError(f"n must be at least 1, not {n}.")
-    return min(n, 2**31 - 1)
+    return min(int(checked("n", n, int, 1, 2**63)), 2**31 - 1)

@@ -128,6 +128,12 @@ class Settings(Value):
         for name, split in {"cutoff": "global-time", "shots": "new-user", "test": "given"}.items():
             if self.split != split and getattr(self, name) != defaults.get(name):
                 raise ReelrankError(f"--{name} belongs to the {split} split: add --split {split}.")
+        if self.split not in (None, "random") and self.test_share != defaults["test_share"]:
+            raise ReelrankError(
+                "test_share belongs to the random split. The splits by time have train_share."
+            )
+        if self.split == "random" and self.train_share != defaults["train_share"]:
+            raise ReelrankError("train_share belongs to the splits by time. The random split has test_share.")
         if self.split == "given" and not self.test:
             raise ReelrankError("The given split needs --test FILE.")
 
@@ -168,7 +174,7 @@ def _names(given: Any) -> tuple[str, ...]:
 
 
 def _list_lengths(given: Any) -> tuple[int, ...]:
-    lengths = given if isinstance(given, list | tuple) and given else [given]
+    lengths = given if isinstance(given, list | tuple | range) and given else [given]
     return tuple(sorted({checked("k", k, int, 1, MAX_K) for k in lengths}))
 
 
@@ -189,8 +195,7 @@ def _utc(given: str | date | None) -> str | None:
         return None
     try:
         moment = datetime.fromisoformat(str(given))
-    except ValueError:
+        moment = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
         raise ReelrankError(f"cutoff must be a date such as 2016-01-31, not {given!r}.") from None
-    if moment.tzinfo:
-        moment = moment.astimezone(UTC).replace(tzinfo=None)
     return moment.isoformat(" ", "seconds")

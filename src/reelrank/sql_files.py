@@ -84,6 +84,15 @@ def literal(value: object) -> str:
     return "'" + str(value).replace("'", "''") + "'"
 
 
+def constant(value: Any) -> str:
+    """A value as SQL. Passing it as a parameter would make DuckDB import pandas."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(constant, value))}]"
+    if isinstance(value, float):
+        return f"{literal(value)}::double"
+    return "null" if value is None else literal(value) if isinstance(value, str) else str(value)
+
+
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import Field, field, fields, is_dataclass, replace
-from typing import Any, TypeVar
+from numbers import Integral, Real
+from typing import Any, TypeVar, cast
 
 from reelrank.errors import ReelrankError
 
@@ -48,8 +49,12 @@ class Value:
 def checked(
     name: str, value: Any, kind: type, low: float = 0, high: float = math.inf, choices: tuple[str, ...] = ()
 ) -> Any:
-    if kind is float and type(value) is int:
-        value = float(value)
+    if (
+        kind in (int, float)
+        and isinstance(value, Integral if kind is int else Real)
+        and not isinstance(value, bool)
+    ):
+        value = cast(Any, kind)(value)  # NumPy's numbers too
     if kind in (int, float):
         if not isinstance(value, kind) or isinstance(value, bool) or not low <= value <= high:
             noun = "a whole number" if kind is int else "a number"

@@ -217,3 +217,36 @@ def test_folds_cut_afresh(run, ratings, split):
     row = result.leaderboard().filter(k=10, cohort="all").row(0, named=True)
     assert row["users"] == len(means) < len(both) and row["ndcg"] == pytest.approx(means.mean())
     assert row["ndcg_high"] - row["ndcg"] == pytest.approx(1.96 * means.std() / len(means) ** 0.5)
+
+
+def test_train_shows_no_gap_where_a_row_was_left_out(run, ratings):
+    positions = run(ratings, split="leave-last-out").sql(
+        "select max(position) = count(*) from train group by user_id"
+    )
+    assert positions.to_series().all()
+
+
+def test_a_test_file_may_be_bare_pairs_and_is_filtered_as_train_is(run, ratings):
+    train, test = ratings[::2], ratings[1::2].select("userId", "movieId")
+    assert pairs(run(train, test=test), "truth") == set(test.rows())
+    cored = run(train, test=test, core=15)
+    assert 0 < len(pairs(cored, "truth")) < len(test)
+    assert cored.sql("from truth where user_id not in (select user_id from train)").is_empty()
+
+
+def test_a_view_does_not_undo_a_purchase_but_a_return_does(run):
+    steps = {1: ["buy", "view"], 2: ["buy", "return"], 3: ["view", "view"], 4: ["return", "buy"]}
+    rows = [
+        (user, movie, event, 10 * movie + i)
+        for user in range(9)
+        for movie in steps
+        for i, event in enumerate(steps[movie])
+    ]
+    events = pl.DataFrame(rows, ["user", "item", "event", "timestamp"], orient="row")
+    result = run(events, like_values="buy", eval_share=1, split="random")
+    assert result.sql("select distinct movie_id, rating from ratings order by 1").rows() == [
+        (1, 1),
+        (2, -1),
+        (3, 0),
+        (4, 1),
+    ]

@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 
+import reelrank
 from reelrank.errors import ReelrankError
 
 RATING, MOVIE = pl.col("rating"), pl.col("movieId")
@@ -21,8 +22,9 @@ def test_events_are_not_all_likes(log, write, stage, name):
         stage(path)
     with pytest.raises(ReelrankError, match="but not 'love'"):
         stage(path, like_values="like,love")
-    assert ratings(stage(path, like_values="like")) == (log["rating"] >= 4).cast(float).to_list()
-    assert ratings(stage(path, like_values="LIKE, read")) == (log["rating"] > 2).cast(float).to_list()
+    for values, lowest_like in {"like": 4, "LIKE, read": 2.5}.items():
+        expected = [1 if stars >= lowest_like else -1 if stars <= 2 else 0 for stars in log["rating"]]
+        assert ratings(stage(path, like_values=values)) == expected
     assert set(ratings(stage(path, like_values="like,read,dislike"))) == {1}
 
 
@@ -48,16 +50,21 @@ def test_like_values_need_events(log, write, stage):
         stage(write("log.csv", log.write_csv()), like_values="like")
 
 
-def test_returns_are_not_likes(write, stage):
+def counted(path, **options):
+    reelrank.top(path, damping=1, workspace=path.parent / "w", **options)
+    return reelrank.Workspace(path.parent / "w").sql("from ratings order by rated_at").rows()
+
+
+def test_returns_are_not_likes(write):
     text = "InvoiceNo,StockCode,Quantity,InvoiceDate,CustomerID\n"
     text += "1,85123A,6,12/13/2010 8:26,17850.0\nC2,71053,-1,12/14/2010 9:41,17850.0\n"
-    rows = stage(write("log.csv", text))["raw_ratings"]
+    rows = counted(write("log.csv", text))
     assert [(*row[:3], row[3].day) for row in rows] == [(17850, "85123A", 1, 13), (17850, "71053", 0, 14)]
 
 
-def test_minutes_are_not_stars_even_if_they_look_it(log, write, stage):
+def test_minutes_are_not_stars_even_if_they_look_it(log, write):
     path = write("log.csv", log.select(pl.exclude("rating"), minutes=RATING * 20).write_csv())
-    assert set(ratings(stage(path))) == set(ratings(stage(path, rating_column="minutes"))) == {1}
+    assert {row[2] for row in (*counted(path), *counted(path, rating_column="minutes"))} == {1}
 
 
 def test_ids_written_as_floats(log, write, stage, catalogue):

@@ -74,6 +74,8 @@ def test_only_caches_are_cleared_at_the_limit(run, monkeypatch):
     latest = run(run="c", like=3.5)
     assert not any(folder.exists() for folder in caches) and folder_of(latest, "neighbour_arrays").exists()
     assert_frame_equal(first.sql(LISTS), lists)
+    assert "was cleared" in refusal("sql", "from a.features", "--workspace", first.path)
+    assert "no run 'z'" in refusal("sql", "from z.train", "--workspace", first.path)
     assert len(first.recommend(user=1, strategy="S3")) == 10 and first.report().exists()
 
 

@@ -159,6 +159,7 @@ def test_a_workspace_from_a_later_version_is_refused(demo_copy):
         ("ease_weights", ["benchmark"]),
         ("cutoffs", ["benchmark"]),
         ("raw_ratings", ["recommend", "--user", 1, "--strategy", "S1"]),
+        ("inputs", ["sql", "from inputs"]),
         ("train", ["sql", "from train order by all"]),
         ("recommendations", ["sql", LISTS]),
     ],
@@ -169,9 +170,9 @@ def test_a_file_that_was_cut_short_is_rebuilt(demo_copy, demo_data, tmp_path, na
     expected = cli_rows(*command, "--workspace", demo_copy.path)
     [file] = [path for path in folder_of(demo_copy, name).iterdir() if path.suffix != ".json"]
     whole = file.read_bytes()
-    file.write_bytes(whole[: len(whole) // 2])
+    file.write_bytes(bytes(len(whole)) if name == "cutoffs" else whole[: len(whole) // 2])
     assert cli_rows(*command, "--workspace", demo_copy.path) == expected
-    assert file.stat().st_size > len(whole) // 2 and len(demo_copy.runs()) == 1
+    assert any(file.read_bytes()[len(whole) // 2 :]) and len(demo_copy.runs()) == 1
 
 
 def test_a_damaged_table_whose_input_is_gone_is_named(demo_data, tmp_path):
@@ -181,7 +182,10 @@ def test_a_damaged_table_whose_input_is_gone_is_named(demo_data, tmp_path):
     shutil.rmtree(tmp_path / "data")
     (folder_of(run, "train") / "part-00000.parquet").write_bytes(b"PAR1")
     assert "damaged or missing" in refusal("sql", "from train", "--workspace", run.path)
-    assert len(run.leaderboard())
+    (run.path / "reelrank.duckdb").write_bytes(b"DUCK")
+    assert "leaderboard" in {row["table"] for row in cli_rows("tables", "--workspace", run.path)}
+    with duckdb.connect(run.path / "reelrank.duckdb", read_only=True) as con:
+        assert con.table("leaderboard").shape[0]
 
 
 def test_no_stored_file_moves_while_it_is_mapped(demo_copy, demo_data):

@@ -6,7 +6,10 @@ with judged as (
         -- Of repeats the latest decides, so that a like which was taken back is no shot.
         row_number() over (
             partition by drawn_rows.user_id, drawn_rows.movie_id
-            order by drawn_rows.rated_at desc, drawn_rows.rating desc
+            order by
+                getvariable('has_events') and drawn_rows.rating = 0 asc,
+                drawn_rows.rated_at desc,
+                drawn_rows.rating desc
         ) = 1 and drawn_rows.rating >= log_scale.like_threshold as is_like
     from drawn_rows
     inner join drawn_users as newcomers on drawn_rows.user_id = newcomers.user_id

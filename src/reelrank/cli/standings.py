@@ -27,11 +27,10 @@ def show_leaderboard(workspace: "Workspace", form: str | None, output: Path | No
     if form not in TEXT_FORMS:
         show_frame(board, form, output, run.synthetic)
         return
-    like, folds = (
-        workspace.sql("select like_threshold from rating_scale").item(),
-        run.settings.get("folds", 1),
+    scale = (
+        "select like_threshold, scale_top = (select min(lowest_rating) from movie_totals) from rating_scale"
     )
-    likes = likes_in_words(like)
+    likes, folds = likes_in_words(*workspace.sql(scale).row(0)), run.settings.get("folds", 1)
     title = f"{run.name}: {run.data_name}, {run.settings['split']} split{f', {folds} folds' * (folds > 1)}, {likes}"
     groups = {key: rows.to_dicts() for key, rows in board.group_by("cohort", "k", maintain_order=True)}
     verdict = _verdict(groups[headline_cohort(board.to_dicts()), board["k"].max()])

@@ -24,6 +24,11 @@ class Catalogue:
         return to_array(self.movies["rating_count"] > 0, np.bool_)
 
     @cached_property
+    def has_times(self) -> bool:
+        """Even of a dated log, train may have none: new-user takes them from its newcomers."""
+        return not self.movies["last_rated_at"].is_null().all()
+
+    @cached_property
     def end_second(self) -> int:
         """The time of the last rating; 0 if there are no times."""
         return int(self.movies.select(pl.max("last_rated_at").dt.epoch("s")).item() or 0)

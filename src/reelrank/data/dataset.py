@@ -12,6 +12,7 @@ from reelrank.data.arrays import Arrays
 from reelrank.data.catalogue import Catalogue
 from reelrank.data.histories import Histories
 from reelrank.data.profiles import Profile, Profiles
+from reelrank.errors import ReelrankError
 from reelrank.workspace import layout
 from reelrank.workspace.cache import Stored
 from reelrank.workspace.keys import is_repeatable
@@ -105,7 +106,11 @@ class Dataset:
         if user_ids is None:
             wanted = self.tables.scan("user_stats").select(user).collect().to_series()
         else:
-            wanted = pl.Series("user_id", user_ids).cast(rows.collect_schema()["user_id"]).unique()
+            wanted = (
+                pl.Series("user_id", user_ids).cast(rows.collect_schema()["user_id"], strict=False).unique()
+            )
+            if wanted.has_nulls():
+                raise ReelrankError("Some of these are not user ids of this data.")
             rows = rows.filter(user.is_between(pl.lit(wanted.min()), pl.lit(wanted.max())))
         return Histories.of(self.catalogue, wanted.sort(), rows, self.key)
 

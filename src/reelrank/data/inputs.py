@@ -83,11 +83,10 @@ def _read(tables: Tables, source: Source, reading: Reading, role: str, made: dic
         targets = {name: output.next_part() for name, output in outputs.items()}
         (scratch := step.folder / "unpacked").mkdir()
         facts = outputs[_TABLES[role][0]].facts
-        if ratings is None:
-            facts["cannot_repeat"] = stage.stage_ratings(source, reading, con, scratch, targets)
-        else:
-            id_types = {name: str(con.sql(ratings)[name].types[0]) for name in ("user_id", "movie_id")}
-            getattr(stage, f"stage_{role}")(source, reading, con, scratch, targets, id_types=id_types)
+        given: list[Any] = [source, reading, con, scratch, targets]
+        if ratings:
+            given.append({name: str(con.sql(ratings)[name].types[0]) for name in ("user_id", "movie_id")})
+        facts |= getattr(stage, f"stage_{role}")(*given) or {}
         facts["notices"] = notices
 
 

@@ -1,5 +1,6 @@
 """The ratings log that a split cuts: every usable row of the input, repeats and all, less what filters drop."""
 
+import math
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -28,14 +29,20 @@ class Log:
 
 def ratings_log(inputs: Tables, has_test: bool = False) -> Log:
     raw = inputs.stored("raw_ratings")
-    tables = inputs.child("data", may_repeat=not raw.entry.facts.get("cannot_repeat"))
+    facts = raw.entry.facts
+    tables = inputs.child(
+        "data", may_repeat=not facts.get("cannot_repeat"), has_events=bool(facts.get("has_events"))
+    )
     like, core, likes_only = (tables.variables[name] for name in ("like", "core", "likes_only"))
     notices = reading_notices(inputs, "ratings")
 
     rows: Table = InFileOrder(raw)
     counts = count_ratings(tables, raw)
     kind = tables.store_unseen("column_scale", tables.query("column_scale", rating_counts=counts))
-    are_counts = kind.read()["is_counts"].item() and (like is None or like == -float("inf"))
+    are_counts = (facts.get("named_as_counts") or kind.read()["is_counts"].item()) and like in (
+        None,
+        -math.inf,
+    )
     if are_counts:
         notices.append(
             "The ratings look like counts, not stars, so every row above zero is a like. "
@@ -48,18 +55,18 @@ def ratings_log(inputs: Tables, has_test: bool = False) -> Log:
     tables.define(
         rating_counts=counts, log_scale=tables.store_unseen("rating_scale", scale_of(tables, counts))
     )
-    if has_test:
-        test = tables["raw_test"]
-        tables.define(test_log=tables.query("counted_ratings", counts=test) if are_counts else test)
-
+    logs = {"log": rows} | ({"test_log": _test_rows(tables, are_counts)} if has_test else {})
     if likes_only:
-        rows = tables.query("liked_ratings", log=rows)
+        logs = {name: tables.query("liked_ratings", log=table) for name, table in logs.items()}
     if core:
-        dropouts = tables.store("core_dropouts", tables.query("core_dropouts", log=rows))
-        rows = tables.store_unseen(
-            "core_ratings", tables.query("core_ratings", log=rows, core_dropouts=dropouts)
+        tables.define(
+            core_dropouts=tables.store("core_dropouts", tables.query("core_dropouts", log=logs["log"]))
         )
-    tables.define(log=rows)
+        logs = {
+            name: tables.store_unseen("core_ratings", tables.query("core_ratings", log=table))
+            for name, table in logs.items()
+        }
+    tables.define(**logs)
 
     repeats = tables.stored("repeated_ratings")
     if surplus := repeats.scan().select((pl.col("copies") - 1).sum()).collect().item():
@@ -68,13 +75,13 @@ def ratings_log(inputs: Tables, has_test: bool = False) -> Log:
             "The latest counts, on each side of a split."
         )
     log = Log(tables, _is_dated(raw), repeats if surplus else None, likes_only, notices)
-    if surplus or not isinstance(rows, InFileOrder):
+    if surplus or not isinstance(logs["log"], InFileOrder):
         tables.define(ratings=store_latest(tables, "ratings", tables.query("ratings"), log.repeats))
     else:  # ratings.sql would only copy it.
         tables.define(ratings=tables.show("ratings", raw, sql_files()["ratings"].comment))
     if tables.scan("movie_totals").head(1).collect().is_empty():
         raise ReelrankError("No rating is left after --likes-only and --core. Ask for less.")
-    rated = ["movie_totals", "raw_test"] if has_test else ["movie_totals"]
+    rated = ["movie_totals", "test_log"] if has_test else ["movie_totals"]
     tables.define(rated_movies=Union([tables[name] for name in rated]))
     return log
 
@@ -105,6 +112,13 @@ def store_latest(tables: Tables, name: str, rows: Query, repeats: Table | None) 
     """Store the rows, with only the latest of those that repeat a user and movie."""
     latest = tables.query("latest_rows", repeating=rows, repeated_ratings=repeats) if repeats else rows
     return tables.store(name, latest, rows.file.comment)
+
+
+def _test_rows(tables: Tables, are_counts: bool) -> Table:
+    test = tables.stored("raw_test")
+    if not (test.entry.facts["has_ratings"] or test.entry.facts["has_events"]):
+        return tables.query("implied_likes", unrated=test)
+    return tables.query("counted_ratings", counts=test) if are_counts else test
 
 
 def _is_dated(raw: Stored) -> bool:

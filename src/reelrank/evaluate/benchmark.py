@@ -41,7 +41,7 @@ def run_benchmark(
     store.lock()
     inputs = describe_inputs(source, store.manifest.everything)
     run = Run(name, "", source.name, source.synthetic, inputs, settings.as_dict())
-    tables = _Benchmark(store.cache, run, source).scored(entrants, store.manifest.runs)
+    tables = _Benchmark(store.cache, run, source).scored(entrants, store.manifest.everything)
     record_inputs(tables, run)
     for shown in list(store.cache.shown.values()):
         if shown.is_kept or (store.root / shown.table.key).exists():  # the latter, in case it is damaged
@@ -67,6 +67,7 @@ def rebuild(store: Store, run: Run, key: str) -> None:
     with suppress(ReelrankError):
         if key not in cache.asked and run.settings.get("folds", 1) == 1:
             results_of_run(tables_of_run(cache, run, Settings.stored(run.settings).variables), run, {})
+    record_inputs(Tables(cache, {}), run)
     if key in cache.asked:
         cache.asked[key].ensure()
 
@@ -84,6 +85,11 @@ class _Benchmark:
         if not (settings.split or ratings.is_dated):
             self._say([f"The data has no times, so it gets the {split.name} split."])
         cuts = list(map(self._checked, folds(ratings, split, settings.folds)))
+
+        if (distinct := len({cut.tables["eval_users"].key for cut in cuts})) < len(cuts):
+            self._say(
+                [f"Only {distinct} of the {len(cuts)} folds differ: this split has no other users or draws."]
+            )
 
         left_out: dict[str, str] = {}
         by_fold = [score(cut, entrants, left_out) for cut in cuts]
@@ -119,7 +125,8 @@ class _Benchmark:
         notices = check_cut(cut)
         if not cut.tables.label(""):
             top, threshold = cut.tables.read("rating_scale").row(0)
-            log.info("%s, on a scale up to %g.", likes_in_words(threshold).capitalize(), top)
+            lowest = cut.tables.read("movie_totals")["lowest_rating"].min()
+            log.info("%s, on a scale up to %g.", likes_in_words(threshold, lowest == top).capitalize(), top)
             self._say([cut.split.notice, *notices])
         return cut
 

@@ -25,18 +25,25 @@ def describe_runs(runs: Sequence[Run], tables_of: Callable[[Run], Tables]) -> pl
     """Oldest first. `changed` names the settings that differ from those of the run before."""
     rows = []
     for before, run in zip([None, *runs], runs, strict=False):
-        board = tables_of(run).read("leaderboard")
-        best = board.filter(cohort=headline_cohort(board.to_dicts()), k=board["k"].max()).to_dicts()
-        winner = None if why_no_winner(best) else best[0]["strategy"]
         about = (
             run.name,
             run.finished_at,
             run.data_name + " (synthetic)" * run.synthetic,
             run.settings["split"],
         )
-        figures = (len(best), best[0]["cohort"], best[0]["users"], best[0]["k"], winner, best[0]["ndcg"])
-        rows.append((*about, *figures, _changes(before, run) if before else ""))
+        rows.append((*about, *_headline(run, tables_of(run)), _changes(before, run) if before else ""))
     return pl.DataFrame(rows, {**_RUN_COLUMNS, "ndcg": pl.Float64, "changed": _TEXT}, orient="row")
+
+
+def _headline(run: Run, tables: Tables) -> Sequence[object]:
+    try:
+        board = tables.read("leaderboard")
+    except ReelrankError:
+        log.warning("The leaderboard of %s is damaged.", run.name)
+        return [None] * 6
+    best = board.filter(cohort=headline_cohort(board.to_dicts()), k=board["k"].max()).to_dicts()
+    winner = None if why_no_winner(best) else best[0]["strategy"]
+    return len(best), best[0]["cohort"], best[0]["users"], best[0]["k"], winner, best[0]["ndcg"]
 
 
 def compare_runs(first: Run, second: Run, tables_of: Callable[[Run], Tables]) -> pl.DataFrame:

@@ -35,12 +35,15 @@ class Entrant:
 def choose(named: Sequence[str], models: Models, shared: Mapping[str, Any]) -> list[Entrant]:
     """Built-in strategies come first, in their usual order. `shared` holds the run's settings."""
     entrants = [from_text(text, shared) for text in named or BUILT_IN]
+    models = [models] if isinstance(models, Strategy | Model) else models
     pairs = models.items() if isinstance(models, Mapping) else ((None, model) for model in models)
     entrants += [from_value(model, name) for name, model in pairs]
     by_name: dict[str, Entrant] = {}
     for entrant in entrants:
         if by_name.setdefault(entrant.name, entrant) != entrant:
-            raise ReelrankError(f"Your strategies need different names, but two are called {entrant.name}.")
+            raise ReelrankError(
+                f"Your strategies need different names, but two are called {entrant.name}. Add :name=NAME to one."
+            )
     usual = [by_name.pop(name) for name in BUILT_IN if name in by_name]
     return [*usual, *by_name.values()]
 

@@ -16,7 +16,7 @@ _CSV, _TREC = "format csv, header", "format csv, header false, delimiter ' '"
 def export_split(run: Run, tables: Tables, folder: Path) -> list[Path]:
     require_leaderboard(run, "export")
     trec_run, truth = sql_files()["trec_run"], sql_files()["trec_truth"]
-    in_order = " order by position" * ("position" in tables.scan("train").collect_schema())
+    in_order = " order by user_id, position" * ("position" in tables.scan("train").collect_schema())
     # File name: query, format, strategy. These are for programs, so ids stay exactly as they are.
     files = {
         "train.csv": (f"select user_id, movie_id, rating, rated_at from train{in_order}", _CSV, ""),

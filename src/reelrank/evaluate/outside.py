@@ -1,6 +1,7 @@
 """Putting lists that another tool made on the leaderboard."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from reelrank.workspace.connection import set_variables
 from reelrank.workspace.manifest import Run
 from reelrank.workspace.relations import bind
 from reelrank.workspace.store import Store
-from reelrank.workspace.tables import Tables
+from reelrank.workspace.tables import Tables, tables_of_run
 
 
 @dataclass(frozen=True)
@@ -76,15 +77,17 @@ def outside_rows(names: Collection[str]) -> pl.DataFrame:
 
 
 def inherit_lists(tables: Tables, runs: Sequence[Run], taken: Collection[str]) -> dict[str, Stored]:
-    """Lists that were evaluated in the latest run with the very same split and users join a new run too."""
-    same = next((run for run in reversed(runs) if _scores_the_same(run, tables)), None)
+    """The lists that were last evaluated on the very same train rows and users join a new run too."""
+    same = next((run for run in reversed(runs) if run.outside and _asks_the_same(run, tables)), None)
     for name in runs[-1].outside if runs and runs[-1] is not same else ():
-        log.warning("%s was evaluated on another split, and stays with %s.", name, runs[-1].name)
+        log.warning("%s was evaluated on other train rows or users, and stays with %s.", name, runs[-1].name)
+    listed = (
+        {name: same.tables[lists_table(name)] for name in same.outside if name not in taken} if same else {}
+    )
     inherited = {}
-    for name in same.outside if same else ():
-        listed = same.tables[lists_table(name)]  # type: ignore[union-attr]
-        if name not in taken and (lists := tables.cache.known(listed.key)).exists:
-            inherited[name] = tables.show(lists_table(name), lists, listed.about)
+    for name, table in listed.items():
+        if (lists := tables.cache.known(table.key)).exists:
+            inherited[name] = tables.show(lists_table(name), lists, table.about)
             if short := tables.run(tables.query("short_lists", lists=lists)).item():
                 log.warning(
                     "%s has lists that are too short for k = %d, for %d users. The missing places count as misses.",
@@ -93,8 +96,16 @@ def inherit_lists(tables: Tables, runs: Sequence[Run], taken: Collection[str]) -
     return inherited
 
 
-def _scores_the_same(run: Run, tables: Tables) -> bool:
-    return run.settings.get("folds", 1) == 1 and run.tables["eval_users"].key == tables["eval_users"].key
+def _asks_the_same(run: Run, tables: Tables) -> bool:
+    """By content, as keys also change with the code and with files that have no bearing."""
+    if run.tables["eval_users"].key == tables["eval_users"].key:
+        return True
+    with suppress(ReelrankError):  # Its tables are damaged.
+        theirs, ours = (
+            one.run(one.query("question")) for one in (tables_of_run(tables.cache, run, {}), tables)
+        )
+        return theirs.equals(ours)
+    return False
 
 
 def _read_lists(tables: Tables, path: Path, name: str) -> tuple[Stored, Evaluated]:

@@ -21,10 +21,9 @@ def why_no_winner(rows: Sequence[Row]) -> str:
     return ""
 
 
-def likes_in_words(threshold: float) -> str:
-    return (
-        "every rating is a like" if threshold == -math.inf else f"a like is a rating of {threshold:g} or more"
-    )
+def likes_in_words(threshold: float, has_one_value: bool) -> str:
+    is_any = threshold == -math.inf or has_one_value
+    return "every rating is a like" if is_any else f"a like is a rating of {threshold:g} or more"
 
 
 def headline_cohort(rows: Sequence[Row]) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from reelrank.evaluate.results import explored, require_leaderboard
-from reelrank.evaluate.verdict import headline_cohort
+from reelrank.evaluate.verdict import headline_cohort, likes_in_words
 from reelrank.settings import Settings
 from reelrank.workspace import manifest
 from reelrank.workspace.tables import Tables
@@ -29,6 +29,8 @@ class Run:
         self.tables = explored(tables)
         self.read = self.tables.read
         self.snapshot: Row = self.read("data_snapshot").row(0, named=True)
+        has_one_value = self.snapshot["lowest_rating"] == self.snapshot["highest_rating"]
+        self.likes = likes_in_words(self.snapshot["like_threshold"], has_one_value)
         self.is_dated = self.snapshot["first_day"] is not None
 
     def name(self, strategy: str) -> str:

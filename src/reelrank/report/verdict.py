@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reelrank.evaluate.verdict import likes_in_words, why_no_winner
+from reelrank.evaluate.verdict import why_no_winner
 from reelrank.report.run import Run
 from reelrank.report.words import count, interval
 
@@ -48,7 +48,7 @@ def verdict(run: Run) -> Verdict:
             tiles[:2],
         )
     split = run.settings.split_of(run.is_dated)
-    return Verdict(headline, detail, tiles, _protocol(run, split.how), split.caveat)
+    return Verdict(headline, detail, tiles, _protocol(run, split.how), split.caveat * run.is_dated)
 
 
 def _protocol(run: Run, how: str) -> str:
@@ -63,6 +63,6 @@ def _protocol(run: Run, how: str) -> str:
         f"{count(data['users'], 'user')}{', keeping ' * bool(filters)}{' and '.join(filters)}. "
         f"Under the {settings.split} split, {how}: "
         f"{data['train_ratings']:,} go to train and {data['test_ratings']:,} to test. "
-        f"{likes_in_words(data['like_threshold']).capitalize()}, and a warm user has at least "
+        f"{run.likes.capitalize()}, and a warm user has at least "
         f"{count(settings.warm_likes, 'train like')}.{pooled * (settings.folds > 1)}"
     )

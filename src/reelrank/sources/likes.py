@@ -1,4 +1,4 @@
-"""Telling likes from other rows, in a log that has events or counts instead of ratings."""
+"""Telling likes from other rows, in a log that has events instead of ratings."""
 
 from reelrank.errors import ReelrankError
 from reelrank.progress import log
@@ -11,18 +11,15 @@ _EVENTS_SHOWN = 12
 
 
 def rating_expression(reader: Reader, role: str, layout: Layout) -> str:
-    """SQL for the rating of each of `<role>_rows`."""
+    """SQL for the rating of each of `<role>_rows`. An event is 1 if it is a like, -1 if a dislike, and else 0."""
     label = layout.table.file.label
     if "event" in layout.fields:
-        reader.set(likes=_like_values(reader, role, layout))
-        return "(event in getvariable('likes'))::double"
+        reader.set(likes=_like_values(reader, role, layout), dislike=DISLIKE.pattern)
+        return "if(event in getvariable('likes'), 1, -regexp_full_match(event, getvariable('dislike'))::int)::double"
     if reader.reading.like_values:
         raise ReelrankError(
             f"{label} has no events for --like-values. Name their column with --event-column."
         )
-    if layout.is_amount and not reader.row("column_scale")["is_counts"]:  # They would pass for stars.
-        log.warning("%s: column %r holds counts, so any above zero is a like.", label, layout.names["rating"])
-        return "(rating > 0)::double"
     if "rating" not in layout.fields:
         log.warning("%s has no rating column, so every row is a like. --rating-column names one.", label)
     return "rating"

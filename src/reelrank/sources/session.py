@@ -7,7 +7,7 @@ from typing import Any
 
 import duckdb
 
-from reelrank.sql_files import PARQUET, literal, sql_files
+from reelrank.sql_files import PARQUET, constant, literal, sql_files
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Session:
 
     def set(self, **variables: object) -> None:
         for name, value in variables.items():
-            self.con.execute(f"set variable {name} = ?", [value])
+            self.con.execute(f"set variable {name} = {constant(value)}")
 
     def set_id_types(self, id_types: Mapping[str, str]) -> None:
         """Queries learn an id's type from a specimen value."""

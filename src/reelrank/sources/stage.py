@@ -18,15 +18,15 @@ from reelrank.sources.reading import Reading
 from reelrank.sql_files import sql_files
 
 Targets = Mapping[str, Path]
+Facts = dict[str, bool]
 IdTypes = Mapping[str, str]
 _RISES = "user_id > last_user or (user_id = last_user and movie_id > last_movie)"
 
 
-def stage_ratings(source: Source, reading: Reading, con: Connection, scratch: Path, targets: Targets) -> bool:
-    """Write raw_ratings, raw_movies and skipped_ratings, which share the type of movie_id.
-
-    Returns whether the ratings rise strictly by user and movie, as MovieLens' do, and so hold no repeat.
-    """
+def stage_ratings(
+    source: Source, reading: Reading, con: Connection, scratch: Path, targets: Targets
+) -> Facts:
+    """Write raw_ratings, raw_movies and skipped_ratings, which share the type of movie_id."""
     with con.cursor() as own:  # keeps our views and variables from the caller's
         reader = Reader(own, source, reading, scratch, {"user_id": "BIGINT", "movie_id": "BIGINT"}, True)
         ratings, rating = _read_log(reader, "ratings")
@@ -36,19 +36,20 @@ def stage_ratings(source: Source, reading: Reading, con: Connection, scratch: Pa
         match_catalogue(reader, movies, rated_types)
         reader.write(sql_files()["raw_movies"].text, targets["raw_movies"])
         reader.write("from movies_skipped union all from ratings_skipped", targets["skipped_ratings"])
-        return _write_log(reader, "ratings", rating, targets["raw_ratings"], rated_types == reader.id_types)
+        return _write_log(
+            reader, "ratings", ratings, rating, targets["raw_ratings"], rated_types == reader.id_types
+        )
 
 
 def stage_test(
     source: Source, reading: Reading, con: Connection, scratch: Path, targets: Targets, id_types: IdTypes
-) -> bool:
-    """Write raw_test and skipped_test. Returns False if the file has no ratings, so that each row is a like."""
+) -> Facts:
+    """Write raw_test and skipped_test."""
     with con.cursor() as own:
         reader = Reader(own, source, reading, scratch, dict(id_types))
         layout, rating = _read_log(reader, "test")
-        _write_log(reader, "test", rating, targets["raw_test"], same_types=True)
         reader.write("from test_skipped", targets["skipped_test"])
-        return bool(layout.fields.keys() & {"rating", "event"})
+        return _write_log(reader, "test", layout, rating, targets["raw_test"], same_types=True)
 
 
 def _stage_optional(
@@ -81,7 +82,9 @@ def _read_log(reader: Reader, role: str) -> tuple[Layout, str]:
     return layout, rating_expression(reader, role, layout)
 
 
-def _write_log(reader: Reader, role: str, rating: str, target: Path, same_types: bool) -> bool:
+def _write_log(
+    reader: Reader, role: str, layout: Layout, rating: str, target: Path, same_types: bool
+) -> Facts:
     rises = reader.always(role, _RISES)
     order = "" if rises or reader.always(role, "user_id >= last_user") else "order by user_id, line"
     if order or rating != "rating" or not same_types or reader.value(f"select count(*) from {role}_faults"):
@@ -89,4 +92,9 @@ def _write_log(reader: Reader, role: str, rating: str, target: Path, same_types:
         reader.write(sql_files()["raw_ratings"].text + order, target)
     else:
         shutil.move(reader.typed_file(role), target)
-    return rises
+    return {
+        "cannot_repeat": rises,  # strictly by user and movie, as MovieLens' ratings do
+        "named_as_counts": layout.is_amount,
+        "has_events": "event" in layout.fields,
+        "has_ratings": "rating" in layout.fields,
+    }

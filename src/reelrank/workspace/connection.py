@@ -5,7 +5,7 @@ from typing import Any
 
 import duckdb
 
-from reelrank.sql_files import literal
+from reelrank.sql_files import constant
 from reelrank.workspace.budget import Budget
 
 
@@ -25,12 +25,3 @@ def connect(budget: Budget, spill_to: object = "") -> duckdb.DuckDBPyConnection:
 def set_variables(con: duckdb.DuckDBPyConnection, values: Mapping[str, Any]) -> None:
     for name, value in values.items():
         con.execute(f'set variable "{name}" = {constant(value)}')
-
-
-def constant(value: Any) -> str:
-    """A value as SQL. Passing it as a parameter would make DuckDB import pandas."""
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(constant, value))}]"
-    if isinstance(value, float):
-        return f"{literal(value)}::double"
-    return "null" if value is None else literal(value) if isinstance(value, str) else str(value)

@@ -5,12 +5,15 @@ kill or a full disk at any moment leaves something that is rebuilt, and no file 
 """
 
 import json
+import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from reelrank.workspace.layout import ENTRY
+
+_MARKS = {".parquet": (-4, b"PAR1"), ".npy": (0, b"\x93NUMPY")}
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Entry:
 
     def is_whole(self, folder: Path) -> bool:
         try:
-            return all((folder / name).stat().st_size == size for name, size in self.files.items())
+            return all(_is_sound(folder / name, size) for name, size in self.files.items())
         except OSError:
             return False
 
@@ -46,3 +49,13 @@ class Entry:
             for name in (*self.files, ENTRY):
                 (folder / Path(name).name).unlink(missing_ok=True)
             folder.rmdir()
+
+
+def _is_sound(path: Path, size: int) -> bool:
+    """A power cut can leave a file of the right size that holds zeros, so look at the mark of its format too."""
+    if path.stat().st_size != size:
+        return False
+    place, mark = _MARKS.get(path.suffix, (0, b""))
+    with path.open("rb", buffering=0) as file:
+        file.seek(place, os.SEEK_END if place < 0 else os.SEEK_SET)
+        return file.read(len(mark)) == mark

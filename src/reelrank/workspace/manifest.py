@@ -34,6 +34,7 @@ class Run:
     notices: list[str] = field(default_factory=list)  # what a reader of its results should know
     outside: list[str] = field(default_factory=list)  # the strategies that `reelrank evaluate` brought in
     tables: dict[str, Listed] = field(default_factory=dict)
+    cleared: list[str] = field(default_factory=list)  # the tables that it has lost to the disk limit
     unlisted: list[str] = field(default_factory=list)  # the keys of its models, and of tables without a name
 
     @classmethod
@@ -57,7 +58,9 @@ class Manifest:
     runs: list[Run] = field(default_factory=list)  # the latest last
     ranked: Run | None = None  # what `top` last read, while there is no benchmark
     older: dict[str, Entry] = field(default_factory=dict)  # the folders of format 1, which have no entry.json
-    views_root: str | None = None  # the folder that reelrank.duckdb points at; None while it lags behind
+    views: str | None = (
+        None  # the size of reelrank.duckdb and the folder that it points at; None while it lags behind
+    )
 
     @classmethod
     def read(cls, root: Path) -> "Manifest":
@@ -72,7 +75,7 @@ class Manifest:
                 runs=[Run.of(run) for run in stored["runs"]],
                 ranked=stored["ranked"] and Run.of(stored["ranked"]),
                 older={key: Entry(**entry) for key, entry in stored["older"].items()},
-                views_root=stored["views_root"],
+                views=stored["views"],
             )
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ReelrankError(
@@ -89,4 +92,4 @@ class Manifest:
         return self.runs or ([self.ranked] if self.ranked else [])
 
     def named(self, name: str) -> Run | None:
-        return next((run for run in self.everything if run.name.lower() == name.lower()), None)
+        return next((run for run in self.everything if run.name.lower() == str(name).lower()), None)

@@ -44,7 +44,7 @@ def from_format_1(stored: dict[str, Any], root: Path) -> dict[str, Any]:
         "runs": [run] if "leaderboard" in tables else [],
         "ranked": run if "leaderboard" not in tables and "movies" in tables else None,
         "older": older,
-        "views_root": None,
+        "views": None,
     }
 
 

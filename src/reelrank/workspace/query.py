@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import duckdb
 
 from reelrank.errors import ReelrankError
+from reelrank.progress import log
 from reelrank.sql_files import identifier
 from reelrank.workspace.connection import connect
 from reelrank.workspace.manifest import Run
@@ -42,9 +43,18 @@ class Session:
         try:
             return self._con.sql(sql)
         except duckdb.CatalogException as error:  # DuckDB can suggest only the views that are bound so far.
-            if missing := re.search(r"Table with name (\S+) does not exist", str(error)):
-                raise self._no_table(missing[1]) from error
-            raise
+            missing = re.search(r'Table with name "?([^"\s]+)"? does not exist', str(error))
+            if missing is None:
+                raise
+            schema, _, name = missing[1].rpartition(".")
+            if schema:
+                raise ReelrankError(f"There is no run {schema!r}. `reelrank runs` lists them.") from error
+            named = (
+                run
+                for run in self._schemas.values()
+                if f"{run.name}.{name}".lower() in sql.lower().replace('"', "")
+            )
+            raise _no_table(next(named, self._run), name) from error
 
     def rows(self, sql: str) -> duckdb.DuckDBPyRelation:
         if (rows := self.run(sql)) is None:
@@ -53,7 +63,7 @@ class Session:
 
     def tables(self) -> list[tuple[str, int, str]]:
         """Each table's name, row count and meaning."""
-        return [(name, self._stored(name).shape[0], self.meaning(name)) for name in sorted(self._tables)]
+        return [(name, self._stored(name).shape[0], self.meaning(name)) for name in self._whole(self._run)]
 
     def meaning(self, table: str) -> str:
         return split_description(self._tables[table].about)[0]
@@ -61,7 +71,7 @@ class Session:
     def columns(self, table: str) -> list[tuple[str, str, str]]:
         """Each column's name, type and meaning."""
         if table not in self._tables:
-            raise self._no_table(table)
+            raise _no_table(self._run, table)
         rows = self._stored(table)
         meanings = split_description(self._tables[table].about)[1]
         return [
@@ -69,11 +79,16 @@ class Session:
             for name, kind in zip(rows.columns, rows.types, strict=True)
         ]
 
-    def _no_table(self, name: str) -> ReelrankError:
-        near = "".join(
-            f" Did you mean {table}?" for table in difflib.get_close_matches(name, self._tables, 1, 0.8)
-        )
-        return ReelrankError(f"There is no table {name!r}.{near} `reelrank tables` lists them.")
+    def _whole(self, run: Run) -> list[str]:
+        """The tables that are sound, or can be rebuilt."""
+        tables, names = self._tables_of(run), []
+        for name in sorted(run.tables):
+            try:
+                tables.stored(name).ensure()
+                names.append(name)
+            except ReelrankError as error:
+                log.warning("%s", error)
+        return names
 
     def _stored(self, table: str) -> duckdb.DuckDBPyRelation:
         return self._con.sql(self._tables_of(self._run)[table].select())
@@ -95,10 +110,21 @@ class Session:
             if schema == "main" or schema.lower() in sql.lower():
                 self._con.execute(f"create schema if not exists {identifier(schema)}")
                 tables = self._tables_of(run)
-                for name, table in run.tables.items():
-                    if (wants_all or name in words) and (schema, name) not in self._bound:
-                        create_view(self._con, schema, name, tables.stored(name).ensure()[0], table.about)
+                for name in self._whole(run) if wants_all else words & run.tables.keys():
+                    if (schema, name) not in self._bound:
+                        create_view(
+                            self._con, schema, name, tables.stored(name).ensure()[0], run.tables[name].about
+                        )
                         self._bound.add((schema, name))
+
+
+def _no_table(run: Run, name: str) -> ReelrankError:
+    if name in run.cleared:
+        return ReelrankError(
+            f"The table {name} of {run.name} was cleared to save disk space. Repeat the run to get it back."
+        )
+    near = "".join(f" Did you mean {table}?" for table in difflib.get_close_matches(name, run.tables, 1, 0.8))
+    return ReelrankError(f"There is no table {name!r} in {run.name}.{near} `reelrank tables` lists them.")
 
 
 @contextmanager

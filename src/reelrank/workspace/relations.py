@@ -7,8 +7,8 @@ from typing import Any
 
 import duckdb
 
-from reelrank.sql_files import SqlFile
-from reelrank.workspace.connection import constant, set_variables
+from reelrank.sql_files import SqlFile, constant
+from reelrank.workspace.connection import set_variables
 from reelrank.workspace.keys import key_of
 
 

@@ -37,8 +37,8 @@ class Store:
         self.cache = Cache(budget, self.root, self.try_lock, self.manifest.older)
 
     def __enter__(self) -> "Store":
-        lagging = self.manifest.views_root != str(self.root) or not (self.root / layout.VIEWS).exists()
-        if lagging and self.manifest.everything:  # moved, copied, killed, or of an earlier format
+        lagging = self.manifest.views != self._views_stamp()
+        if lagging and self.manifest.everything:  # moved, copied, killed, damaged, or of an earlier format
             with suppress(OSError):  # Reading needs no views, and a writer renews them.
                 if self.try_lock():
                     self.save()
@@ -98,15 +98,16 @@ class Store:
         rest = {key: entry for key, entry in stored.items() if key not in doomed}
         doomed |= clearing.surplus(rest, manifest, self.cache.asked, self._cache_limit)
         for run in manifest.everything:
+            run.cleared += [name for name, table in run.tables.items() if table.key in doomed]
             run.tables = {name: table for name, table in run.tables.items() if table.key not in doomed}
             run.unlisted = [key for key in run.unlisted if key not in doomed]
-        manifest.views_root = None
+        manifest.views = None
         self._write()
         with suppress(
             PermissionError
         ):  # Windows does not replace an open file; the next command tries again.
             write_views(self.root, manifest, self.cache)
-            manifest.views_root = str(self.root)
+            manifest.views = self._views_stamp()
         for key in doomed:
             stored[key].delete(self.root / key)
         manifest.older = {key: entry for key, entry in manifest.older.items() if key not in doomed}
@@ -157,6 +158,10 @@ class Store:
     def _write(self) -> None:
         self.manifest.write(self.root)
         self._stamp = self._manifest_stamp()
+
+    def _views_stamp(self) -> str:
+        views = self.root / layout.VIEWS
+        return f"{views.stat().st_size if views.is_file() else 0} bytes, pointing at {self.root}"
 
     def _manifest_stamp(self) -> tuple[int, int] | None:
         with suppress(FileNotFoundError, NotADirectoryError):

@@ -31,9 +31,9 @@ class Network(Value):
 
     def learn(self, train: Dataset) -> Arrays:
         head = HeadMovies.of(train, self.movies)
-        return Trainer(head, _content(train, head), sample_users(train), train.is_dated, self.seed).train(
-            self.steps
-        )
+        return Trainer(
+            head, _content(train, head), sample_users(train), train.catalogue.has_times, self.seed
+        ).train(self.steps)
 
 
 @dataclass(frozen=True)

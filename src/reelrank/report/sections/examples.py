@@ -24,7 +24,7 @@ def _user(run: Run, user: Row) -> Card:
         Grid(["#", "Recommended", "Liked"], "rwr", offered, marked=hits),
     ]
     finding = (
-        f"This list holds {len(hits)} of the user's {count(user['truth_size'], 'later like')}; "
+        f"This list holds {len(hits)} of the user's {count(user['truth_size'], 'held-out like')}; "
         f"NDCG@{run.k} is {user['ndcg']:.3f}."
     )
     name = f"User {user['user_id']}, at the {user['percentile']}th percentile"

@@ -95,7 +95,9 @@ def _against_hit_rate(run: Run) -> Card:
         axis(f"NDCG@{run.k}, with 95% interval", ".4f", rangemode="tozero"),
         420,
     )
-    finding = f"{run.name(winner['strategy'])} finds a later like for {percent(winner['hit_rate'])} of users"
+    finding = (
+        f"{run.name(winner['strategy'])} finds a held-out like for {percent(winner['hit_rate'])} of users"
+    )
     if winner["ndcg_low"] is not None:
         finding += f", and the interval of its NDCG is {interval(winner['ndcg_low'], winner['ndcg_high'])}"
     return Card("NDCG against hit rate", finding + ".", ["leaderboard"], figure)

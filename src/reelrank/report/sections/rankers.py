@@ -30,7 +30,7 @@ def _pool(rows: pl.DataFrame) -> Card:
     best = highest(parts, "recall")
     finding = (
         f"With {count(whole['mean_size'], 'candidate')} a user, the pool holds {percent(whole['recall'])} of "
-        f"warm users' later likes; {best['retriever']} alone holds {percent(best['recall'])}."
+        f"warm users' held-out likes; {best['retriever']} alone holds {percent(best['recall'])}."
     )
     series = {
         "Recall": [whole["recall"], *parts["recall"]],

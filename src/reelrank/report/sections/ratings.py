@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from reelrank.evaluate.verdict import likes_in_words
 from reelrank.report import charts
 from reelrank.report.cards import Card, Section
 from reelrank.report.charts import axis
@@ -46,7 +45,7 @@ def _distribution(run: Run) -> list[Card]:
         axis("Share of ratings that are likes", ".1%"),
     )
     commonest = f"The commonest rating is {peak['rating']:g}, with {percent(peak['share'])} of all."
-    liked = f"In this run {likes_in_words(threshold)}: {percent(run.snapshot['like_share'])} of all ratings."
+    liked = f"In this run {run.likes}: {percent(run.snapshot['like_share'])} of all ratings."
     return [
         Card("Rating distribution", commonest, ["rating_distribution"], shares),
         Card("Likes at each threshold", liked, ["rating_distribution", "data_snapshot"], at_least),

@@ -12,7 +12,7 @@ _STEPS_DRAWN = 12
 
 
 def record(run: Run) -> Section:
-    costs = _costs(run) if "steps" in run.record.tables else []
+    costs = _costs(run) if "steps" in run.record.tables and run.tables.stored("steps").exists else []
     return Section("The run", [*costs, _inputs(run), _settings(run)])
 
 
