@@ -89,8 +89,15 @@ def _split_afresh(ratings: Log) -> Tables:
     tables = ratings.tables.child().define(
         log=ratings.tables["ratings"], rating_scale=ratings.tables["log_scale"]
     )
-    split = Settings().split_of(ratings.is_dated).settled(replace(ratings, tables=tables))
+    split = Settings().split_of(ratings.is_dated).settled(replace(ratings, tables=tables), _held_share)
     return split.tables(tables).child("explore")
+
+
+def _held_share(split: Tables) -> float:
+    train, test = (
+        split.child("explore").read("movie_split_totals").select("train_count", "test_count").sum().row(0)
+    )
+    return float(test / (train + test))
 
 
 def _number(damping: float | str) -> float:

@@ -1,5 +1,8 @@
 """The quick way through a log that holds nothing but numbers, as MovieLens' do."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,43 +14,43 @@ from reelrank.sources.session import Session
 from reelrank.sql_files import sql_files
 
 _BLOCK = 1 << 17  # stays in the processor's cache
-_ZERO = ord("0")
+_POINT, _ZERO, _NINE = b".09"
 
 
 def write_plain(session: Session, layout: Layout, target: Path) -> bool:
     """Write the typed file of a log with integer ids, or return False."""
     table, dialect = layout.table, layout.table.dialect
     is_epoch = session.value("select not (getvariable('compact_dates') or getvariable('day_numbers'))")
-    if not (
-        dialect and is_epoch and f"c{dialect.width - 1}" in layout.fields.values()
-    ):  # so that a short row shows
-        return False
-    if "event" in layout.fields or not _holds_only_numbers(
-        table.file.path, dialect.header_line, dialect.delimiter
+    # The last column must be in use, so that a short row shows.
+    if (
+        not (dialect and is_epoch and f"c{dialect.width - 1}" in layout.fields.values())
+        or "event" in layout.fields
     ):
+        return False
+    is_plain = _plain_blocks(table.file.path, dialect.header_line, dialect.delimiter)
+    if not next(is_plain, False):
         return False
     spare = ", ".join(f"c{place}" for place in range(dialect.width, 2 * dialect.width))
     fields = {"rating": "1", "moment": "null", "spare": f"coalesce({spare})"} | layout.fields
     named = ", ".join(f"({expression})::double as {field}" for field, expression in fields.items())
-    try:
-        session.view("plain_cells", f"select {named} from {table.padded_reader(dialect, 'double')}")
+    session.view("plain_cells", f"select {named} from {table.padded_reader(dialect, 'double')}")
+    with ThreadPoolExecutor(1) as pool, suppress(duckdb.InvalidInputException, duckdb.ConversionException):
+        all_plain = pool.submit(all, is_plain)  # meanwhile, as the rest nearly always is too
         session.write(sql_files()["plain_ratings"].text, target)
-    except (duckdb.InvalidInputException, duckdb.ConversionException):
-        return False
-    return True
+        return all_plain.result()
+    return False
 
 
-def _holds_only_numbers(path: Path, lines_above: int, delimiter: str) -> bool:
+def _plain_blocks(path: Path, lines_above: int, delimiter: str) -> Iterator[bool]:
     """The scanner would take ids such as 007, +7 and 1e2 for numbers, so the bytes must rule them out."""
     with path.open("rb") as stream:
         for _ in range(lines_above):
             stream.readline(_BLOCK)
-        for block in iter(partial(stream.read, _BLOCK), b""):
-            text = np.frombuffer(b"\n" + block + stream.readline(_BLOCK), np.uint8)
-            is_digit = text - _ZERO < 10
-            in_number = is_digit | (text == ord("."))
-            known = sum(np.count_nonzero(text == byte) for byte in {*f"{delimiter}\r\n".encode()})
-            has_leading_zero = (~in_number[:-2] & (text[1:-1] == _ZERO) & is_digit[2:]).any()
-            if has_leading_zero or known + np.count_nonzero(in_number) < len(text):
-                return False
-    return True
+        mark = ord(delimiter[0])
+        for start in iter(partial(stream.read, _BLOCK), b""):
+            block = b"".join((b"\n", start, stream.readline(_BLOCK)))
+            text = np.frombuffer(block, np.uint8)
+            has_letter = text.max() > _NINE and ((text > _NINE) & (text != mark)).any()
+            is_gap = text < _POINT if mark < _POINT else (text < _POINT) | (text == mark)
+            has_leading_zero = (is_gap[:-2] & (text[1:-1] == _ZERO) & (text[2:] - _ZERO < 10)).any()
+            yield not (has_letter or has_leading_zero or b"+" in block or b"-" in block)

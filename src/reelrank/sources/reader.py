@@ -69,10 +69,11 @@ class Reader(Session):
         return self.scratch / f"{role}.typed"
 
     def always(self, role: str, test: str) -> bool:
-        """Does every row pass a test against the row before it?"""
+        """Does every row pass a test against the row before it? It may be asked from another thread."""
         last = "lag(user_id) over () as last_user, lag(movie_id) over () as last_movie"
-        pairs = f"select *, {last} from {role}_typed where movie_id is not null"
-        return not self.con.execute(f"select 1 from ({pairs}) where not ({test}) limit 1").fetchall()
+        pairs = f"select *, {last} from {read_parquet(self.typed_file(role))} where movie_id is not null"
+        with self.con.cursor() as con:
+            return not con.execute(f"select 1 from ({pairs}) where not ({test}) limit 1").fetchall()
 
     def _layout(self, role: str) -> Layout:
         if role not in self.source.files or (role == "movies" and self.reading.no_catalogue):

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -30,15 +31,18 @@ def stage_ratings(
     with con.cursor() as own:  # keeps our views and variables from the caller's
         reader = Reader(own, source, reading, scratch, {"user_id": "BIGINT", "movie_id": "BIGINT"}, True)
         ratings, rating = _read_log(reader, "ratings")
-        rated_types, movies = dict(reader.id_types), reader.read("movies")
-        if ratings.is_guessed:
-            check_id_order(reader, ratings)
-        match_catalogue(reader, movies, rated_types)
-        reader.write(sql_files()["raw_movies"].text, targets["raw_movies"])
+        with ThreadPoolExecutor(1) as pool:  # Each of the two keeps only one core busy.
+            rises = pool.submit(reader.always, "ratings", _RISES)
+            rated_types, movies = dict(reader.id_types), reader.read("movies")
+            if ratings.is_guessed:
+                check_id_order(reader, ratings)
+            match_catalogue(reader, movies, rated_types)
+            reader.write(sql_files()["raw_movies"].text, targets["raw_movies"])
         reader.write("from movies_skipped union all from ratings_skipped", targets["skipped_ratings"])
-        return _write_log(
-            reader, "ratings", ratings, rating, targets["raw_ratings"], rated_types == reader.id_types
+        _write_log(
+            reader, "ratings", rating, targets["raw_ratings"], rises.result(), rated_types == reader.id_types
         )
+        return _facts(ratings) | {"cannot_repeat": rises.result()}
 
 
 def stage_test(
@@ -49,7 +53,8 @@ def stage_test(
         reader = Reader(own, source, reading, scratch, dict(id_types))
         layout, rating = _read_log(reader, "test")
         reader.write("from test_skipped", targets["skipped_test"])
-        return _write_log(reader, "test", layout, rating, targets["raw_test"], same_types=True)
+        _write_log(reader, "test", rating, targets["raw_test"], rises=False, same_types=True)
+        return _facts(layout)
 
 
 def _stage_optional(
@@ -82,18 +87,18 @@ def _read_log(reader: Reader, role: str) -> tuple[Layout, str]:
     return layout, rating_expression(reader, role, layout)
 
 
-def _write_log(
-    reader: Reader, role: str, layout: Layout, rating: str, target: Path, same_types: bool
-) -> Facts:
-    rises = reader.always(role, _RISES)
+def _write_log(reader: Reader, role: str, rating: str, target: Path, rises: bool, same_types: bool) -> None:
+    """A log `rises` if it does so strictly by user and movie, as MovieLens' do."""
     order = "" if rises or reader.always(role, "user_id >= last_user") else "order by user_id, line"
     if order or rating != "rating" or not same_types or reader.value(f"select count(*) from {role}_faults"):
         reader.view("log_rows", f"select * replace ({rating} as rating) from {role}_rows")
         reader.write(sql_files()["raw_ratings"].text + order, target)
     else:
         shutil.move(reader.typed_file(role), target)
+
+
+def _facts(layout: Layout) -> Facts:
     return {
-        "cannot_repeat": rises,  # strictly by user and movie, as MovieLens' ratings do
         "named_as_counts": layout.is_amount,
         "has_events": "event" in layout.fields,
         "has_ratings": "rating" in layout.fields,

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from reelrank.data.log import Log
-from reelrank.data.splits.split import Split
+from reelrank.data.splits.split import HeldShare, Split, held_share
 from reelrank.values import setting, warm_likes_setting
 from reelrank.workspace.relations import Query
 from reelrank.workspace.tables import Tables
@@ -53,14 +53,12 @@ class UserTime(_ByCutoffs):
     def how(self) -> str:
         return f"each user's ratings are cut at the {self.train_share:g} quantile of their own timestamps"
 
-    def settled(self, log: Log) -> Split:
-        drawn = DrawnUserTime(train_share=self.train_share)
-        held = _held_share(self, log)
-        return (
-            drawn
-            if held > _MOST_OVERSHOOT * (1 - self.train_share) and _held_share(drawn, log) < held
-            else self
-        )
+    def settled(self, log: Log, held_share: HeldShare = held_share) -> Split:
+        def held(split: Split) -> float:
+            return held_share(split.tables(log.tables.named(is_shown=False)))
+
+        drawn, most = DrawnUserTime(train_share=self.train_share), _MOST_OVERSHOOT * (1 - self.train_share)
+        return drawn if held(self) > most and held(drawn) < held(self) else self
 
 
 @dataclass(frozen=True)
@@ -127,10 +125,3 @@ class Sittings(_ByCutoffs):
 
     cutoffs_file = "cutoffs_by_sitting"
     inner_prefix = "sitting_"
-
-
-def _held_share(split: Split, log: Log) -> float:
-    tables = split.tables(log.tables.named(is_shown=False))
-    return float(
-        tables.scan("side_sizes").select(pl.sum("test_rows") / pl.sum("all_rows")).collect().item() or 0
-    )

@@ -1,13 +1,24 @@
 """What every split has in common."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
+
+import polars as pl
 
 from reelrank.data.log import Log
 from reelrank.sql_files import sql_files
 from reelrank.values import Value, own_settings
 from reelrank.workspace.relations import Table
 from reelrank.workspace.tables import Tables
+
+HeldShare = Callable[[Tables], float]
+
+
+def held_share(split: Tables) -> float:
+    """Of the log's rows. A benchmark stores both sides anyway, so counting them costs nothing."""
+    train, test = (split.scan(side).select(pl.len()).collect().item() for side in ("train", "test"))
+    return float(test / max(train + test, 1))
 
 
 @dataclass(frozen=True)
@@ -42,7 +53,7 @@ class Split(Value):
         """Anything that users would not expect of it."""
         return ""
 
-    def settled(self, log: Log) -> "Split":
+    def settled(self, log: Log, held_share: HeldShare = held_share) -> "Split":
         """Itself, or what takes its place on this log."""
         return self
 
