@@ -40,8 +40,10 @@ BUILT_IN = {
             "what gets liked next after such a history, by a small network",
         ),
         Listing("models.network.strategies:LongTerm", "what gets liked in the long run, by the same network"),
-        Listing("models.trending:Trending", "likes in the 30 days before the user's last rating"),
-        Listing("rank.flagship:Flagship", "a LightGBM ranker over the pool of those four"),
+        Listing("models.trending:Trending", "likes, faded by their age at the moment of the list"),
+        Listing(
+            "rank.flagship:Flagship", "a LightGBM ranker over a pool from ease, the network and recent likes"
+        ),
     )
 }
 LABELLED = {listing.label.lower(): listing.name for listing in BUILT_IN.values() if listing.label}

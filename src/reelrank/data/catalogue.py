@@ -16,6 +16,7 @@ class Catalogue:
     movies: pl.DataFrame  # `movie_stats` and `movies` side by side; row i is movie i
     like_threshold: float
     scale_top: float
+    is_for_now: bool  # Is every list for the end of the data? If not, each is for its user's last rating.
     threads: int  # that scoring may use
 
     @cached_property

@@ -41,7 +41,7 @@ class Cut:
         else:
             scale = tables.store("rating_scale", scale_of(tables, count_ratings(tables, tables["train"])))
         tables.define(rating_scale=scale)
-        self.train = Dataset(tables.only(*_FOR_MODELS), log.is_dated, self._validation)
+        self.train = Dataset(tables.only(*_FOR_MODELS), log.is_dated, self._validation, split.has_one_cutoff)
         tables.borrow(self.train.tables, "user_stats", "movie_stats")
 
     def _validation(self, ahead: bool) -> Validation:
@@ -73,6 +73,7 @@ def uncut(log: Log) -> Dataset:
         everything.only(*_FOR_MODELS),
         log.is_dated,
         lambda ahead: _inner_cut(dataset, manner, False, "all ratings", ahead),
+        is_for_now=True,
         stores_profiles=False,
     )
     return dataset

@@ -44,12 +44,13 @@ class Dataset:
         tables: Tables,
         is_dated: bool,
         validate: Callable[[bool], "Validation"],
+        is_for_now: bool,
         stores_profiles: bool = True,
     ) -> None:
         self.tables, self.is_dated = tables.child("stats"), is_dated
         self.budget, self._cache = tables.cache.budget, tables.cache
-        self.key = self._cache.key([self.tables[name].key for name in _WHAT_IT_IS])
-        self._validate, self._stores_profiles = validate, stores_profiles
+        self.key = self._cache.key([self.tables[name].key for name in _WHAT_IT_IS], is_for_now)
+        self._validate, self._is_for_now, self._stores_profiles = validate, is_for_now, stores_profiles
         self._made: dict[str, tuple[Any, set[str]]] = {}
         self._validations: dict[bool, Validation] = {}
         self._being_made: list[set[str]] = []  # for each value being made, the validations that it has used
@@ -63,7 +64,11 @@ class Dataset:
         )
         scale = self.tables.read("rating_scale").row(0, named=True)
         return Catalogue(
-            movies.collect().rechunk(), scale["like_threshold"], scale["scale_top"], self.budget.threads
+            movies.collect().rechunk(),
+            scale["like_threshold"],
+            scale["scale_top"],
+            self._is_for_now,
+            self.budget.threads,
         )
 
     @cached_property

@@ -34,6 +34,11 @@ class Validation:
         chosen = users.filter(pl.col("is_warm") | has_most_likes).sort("draw", "user_id").head(limit)
         return chosen.select("user_id", "draw").collect()
 
+    def users_with_truth(self, limit: int) -> pl.Series:
+        """Warm or cold, as a benchmark scores them."""
+        users = self._open_users().filter(pl.col("truth_size") > 0).sort("draw", "user_id").head(limit)
+        return users.collect()["user_id"]
+
     def truth(self, user_ids: pl.Series) -> pl.DataFrame:
         users = self._open_users().filter(pl.col("user_id").is_in(user_ids.implode()))
         return self._truth.scan().join(users, on="user_id", how="semi").collect()

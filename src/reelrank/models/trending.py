@@ -1,128 +1,114 @@
-"""What was being liked in the 30 days before the day of a user's last rating."""
+"""What is being liked at the moment that a list is for: every like, faded by its age then."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Arrays, Flags, Floats, Ints, offsets, to_array
+from reelrank.data.arrays import Arrays, Flags, Floats, Ints, to_array
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
-from reelrank.models.fitted import Fitted
-from reelrank.models.lists import Lists, close_seen, closed_movies, empty_heaps, offer_sums
+from reelrank.models.choosing import best_on_validation
+from reelrank.models.daily_likes import DAY, DailyLikes
+from reelrank.models.fitted import Chart, Fitted
+from reelrank.models.lists import Lists, closed_movies, empty_heaps, offer, pack
 from reelrank.models.strategy import Size, Strategy
 from reelrank.threads import in_threads, kernel
+from reelrank.values import setting
 
-DAY = 86_400
-WEEK_DAYS, MONTH_DAYS = 7, 30
+# From a log of news to one of classics. The longest comes first, as it wins when validation cannot tell.
+_HALF_LIVES = [float(2**power) for power in range(14, -1, -1)]
+_SWEEP_USERS = 500  # Each thread goes through all the days, which pays only for so many.
 
 
 @dataclass(frozen=True)
 class Trending(Strategy):
+    half_life: float | None = setting(None, 0.1, kind=float)  # in days; None leaves it to validation
+
     family = "flagship"
 
-    def fit(self, train: Dataset) -> "DailyLikes":
-        return DailyLikes(train.learned("likes_by_day", self))
+    def fit(self, train: Dataset) -> Fitted:
+        if self.half_life is None:
+            return train.fitted(best_on_validation(train, "trending", "half_life", self, _HALF_LIVES))
+        likes = train.fitted(DailyLikes()).arrays
+        if not train.catalogue.is_for_now:
+            return _AtEachMoment(likes, self.half_life)
+        scores = pl.lit(pl.Series(train.learned("faded_likes", self)["scores"]))
+        return Chart(train.catalogue, scores, pl.lit("trending: much liked lately"))
 
     def learn(self, train: Dataset) -> Arrays:
-        """daily_likes in CSR form."""
-        rows = train.catalogue.numbered(train.tables.scan("daily_likes"))
-        likes = (
-            rows.select(pl.col("liked_on").cast(pl.Int32), "movie", "like_count").collect().sort("liked_on")
+        """Each movie's faded likes on the day after the data ends."""
+        likes = train.fitted(DailyLikes()).arrays
+        ages = train.catalogue.end_second // DAY + 1 - likes["days"]
+        weights = (
+            np.repeat(_fades(ages, self.half_life or math.inf), np.diff(likes["starts"])) * likes["counts"]
         )
-        days = likes.group_by("liked_on", maintain_order=True).agg(pl.len(), pl.sum("like_count"))
         return {
-            "days": to_array(days["liked_on"], np.int64),
-            "starts": np.concatenate([[0], np.cumsum(to_array(days["len"], np.int64))]),
-            "likes_before": np.concatenate([[0], np.cumsum(to_array(days["like_count"], np.int64))]),
-            "movies": likes["movie"].to_numpy(),
-            "counts": likes["like_count"].to_numpy(),
+            "scores": np.bincount(likes["movies"], weights, len(train.catalogue.movies)).astype(np.float32)
         }
 
     def memory(self, size: Size) -> float:
-        return 40 * size.likes
+        return DailyLikes().memory(size)
 
     def unsuited(self, train: Dataset) -> str:
-        return "" if train.is_dated else "the data has no times"
+        return DailyLikes().unsuited(train)
 
 
-class DailyLikes(Fitted):
-    def __init__(self, likes: Arrays) -> None:
-        self._likes = likes
+class _AtEachMoment(Fitted):
+    """A user's moment is their last rating. It counts the likes of the days before."""
+
+    def __init__(self, likes: Arrays, half_life: float) -> None:
+        self._first_day = int(likes["days"][0]) if len(likes["days"]) else 0
+        self._days = (likes["days"] - self._first_day, likes["starts"], likes["movies"], likes["counts"])
+        self._half_life = half_life
 
     def serves(self, batch: Histories) -> Flags:
         return batch.sizes > 0
 
-    def today(self, batch: Histories) -> Ints:
-        """The day of each user's last rating, or the day after the data ends if that is earlier."""
-        day_after_data = self._likes["days"][-1:].max(initial=0) + 1
-        today: Ints = np.minimum(batch.last_seconds // DAY, day_after_data)
-        return today
-
     def rank(self, batch: Histories, n: int) -> Lists:
-        heaps = empty_heaps(len(batch), n)
-        given = (batch.starts, batch.movies, batch.allowed, *self._window(batch, MONTH_DAYS), heaps)
-        in_threads(lambda first, last: _most_liked(first, last, *given), len(batch), batch.catalogue.threads)
+        todays, heaps = np.maximum(batch.last_seconds // DAY - self._first_day, 0), empty_heaps(len(batch), n)
+        order, fades = np.argsort(todays), _fades(np.arange(todays.max(initial=0) + 1), self._half_life)
+        like_counts = to_array(batch.catalogue.movies["like_count"], np.float64)
+        given = (todays, batch.starts, batch.movies, batch.allowed, *self._days, fades, like_counts, heaps)
+        threads = batch.catalogue.threads
+        in_threads(lambda first, last: _sweep(order[first:last], *given), len(batch), threads, _SWEEP_USERS)
         return Lists.from_heaps(heaps)
 
-    def likes(self, batch: Histories, rows: Ints, movies: Ints, days: int) -> Floats:
-        """Each movie's likes in the days before its user's today. The rows must be sorted."""
-        found, starts = np.zeros(len(rows)), offsets(rows, len(batch))
-        given = (starts, movies, len(batch.allowed), *self._window(batch, days), found)
-        in_threads(lambda first, last: _count_likes(first, last, *given), len(batch), batch.catalogue.threads)
-        return found
-
-    def all_likes(self, batch: Histories, days: int) -> Ints:
-        """The likes of all movies in those days, by user."""
-        first, last = self._day_numbers(batch, days)
-        total: Ints = self._likes["likes_before"][last] - self._likes["likes_before"][first]
-        return total
-
     def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        counts = pl.Series(self.likes(batch, rows, movies, MONTH_DAYS)).cast(pl.Int64)
-        lately = pl.format(f"trending: {{}} likes in {MONTH_DAYS} days", counts)
-        return pl.select(
-            pl.when(counts > 1).then(lately).otherwise(pl.lit("of an age that people were watching"))
-        ).to_series()
+        return pl.Series(["trending: much liked at the time"] * len(rows), dtype=pl.String)
 
-    def _day_numbers(self, batch: Histories, days: int) -> tuple[Ints, Ints]:
-        today = self.today(batch)
-        return np.searchsorted(self._likes["days"], today - days), np.searchsorted(self._likes["days"], today)
 
-    def _window(self, batch: Histories, days: int) -> tuple[Ints, Ints, Ints, Ints]:
-        first, last = (self._likes["starts"][day] for day in self._day_numbers(batch, days))
-        return first, last, self._likes["movies"], self._likes["counts"]
+def _fades(ages: Ints, half_life: float) -> Floats:
+    return np.exp2(-ages / half_life)
 
 
 @kernel
-def _most_liked(
-    first: int, last: int, starts: Ints, seen: Ints, allowed: Flags,
-    window_starts: Ints, window_ends: Ints, movies: Ints, counts: Ints, heaps: Ints,
+def _sweep(
+    users: Ints, todays: Ints, starts: Ints, seen: Ints, allowed: Flags, days: Ints, day_starts: Ints,
+    movies: Ints, counts: Ints, fades: Floats, like_counts: Floats, heaps: Ints,
 ) -> None:  # fmt: skip
-    marks = closed_movies(allowed)
-    sums, touched = np.zeros(len(allowed), np.int32), np.empty(len(allowed) + 1, np.int32)
-    for user in range(first, last):
-        found = 0
-        for entry in range(window_starts[user], window_ends[user]):
-            touched[found] = movies[entry]
-            found += sums[movies[entry]] == 0
-            sums[movies[entry]] += counts[entry]
-        close_seen(marks, user, starts, seen)
-        offer_sums(heaps, user, marks, touched[:found], sums)
-
-
-@kernel
-def _count_likes(
-    first: int, last: int, starts: Ints, wanted: Ints, movie_count: int,
-    window_starts: Ints, window_ends: Ints, movies: Ints, counts: Ints, found: Floats,
-) -> None:  # fmt: skip
-    # Never cleared: only differences are read, and they survive a wrap.
-    sums = np.zeros(movie_count, np.uint32)
-    for user in range(first, last):
-        if starts[user] == starts[user + 1]:
-            continue
-        before = sums[wanted[starts[user] : starts[user + 1]]]
-        for entry in range(window_starts[user], window_ends[user]):
-            sums[np.uint32(movies[entry])] += counts[entry]
-        for pair in range(starts[user], starts[user + 1]):
-            found[pair] = np.uint32(sums[wanted[pair]] - before[pair - starts[user]])
+    """Go through the days once, for users in order of their today. A movie's sum is as of its own last like."""
+    sums, as_of, marks, day = (
+        np.zeros(len(allowed)),
+        np.zeros(len(allowed), np.int64),
+        closed_movies(allowed),
+        0,
+    )
+    for turn, user in enumerate(users):
+        while day < len(days) and days[day] < todays[user]:
+            for entry in range(day_starts[day], day_starts[day + 1]):
+                movie = movies[entry]
+                sums[movie] = sums[movie] * fades[days[day] - as_of[movie]] + counts[entry]
+                as_of[movie] = days[day]
+            day += 1
+        for movie in seen[starts[user] : starts[user + 1]]:
+            marks[movie] = max(marks[movie], turn)
+        for movie in range(len(allowed)):
+            if (
+                pack(like_counts[movie], movie) < heaps[user, 0]
+            ):  # Later movies have no more likes than this one.
+                break
+            score = np.float32(sums[movie] * fades[todays[user] - as_of[movie]])
+            if score > 0 and marks[movie] < turn:
+                offer(heaps, user, pack(float(score), movie))

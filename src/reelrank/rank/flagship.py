@@ -11,7 +11,7 @@ from reelrank.data.arrays import Flags, Floats, to_array
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.data.validation import Validation
-from reelrank.models.charts import Popularity
+from reelrank.models.daily_likes import DailyLikes
 from reelrank.models.ease import Ease
 from reelrank.models.fitted import Fitted
 from reelrank.models.genre_sets import GenreSets
@@ -32,7 +32,7 @@ _OFFERS = (
     Offer("sequence", Sequence(), 70),
     Offer("long_term", LongTerm(), 60),
     Offer("ease", Ease(), 30),
-    Offer("trending", Trending(), 15),
+    Offer("trending", DailyLikes(), 15),
 )
 _LEAVE_WITH = {"network": ("sequence", "long_term"), "ease": ("ease",), "trending": ("trending",)}
 # Labels are few and noisy, so the trees are slow, coarse and much restrained.
@@ -94,12 +94,15 @@ class FlagshipRanker(Ranker):
 
 @dataclass(frozen=True)
 class Flagship(TwoStage):
-    """Its fallback is the neighbours, which reach movies that are too rarely rated for the dense models."""
+    """Its fallback is the neighbours, which reach movies that are too rarely rated for the dense models.
+
+    Someone who likes nothing yet gets what is trending.
+    """
 
     retrievers: Retrieval = Retrieval("flagship", _OFFERS)
     features: FlagshipFeatures = FlagshipFeatures()
     ranker: Ranker = FlagshipRanker()
-    fallback: Strategy = ItemCf(filler=Popularity())
+    fallback: Strategy = ItemCf(filler=Trending())
 
     family = "flagship"
 

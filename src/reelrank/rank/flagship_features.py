@@ -11,13 +11,13 @@ from reelrank.data.catalogue import STARS
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.data.validation import Validation
+from reelrank.models.daily_likes import DAY, MONTH_DAYS, WEEK_DAYS, DailyLikes
 from reelrank.models.ease import Ease
 from reelrank.models.genre_sets import GenreSets
 from reelrank.models.network.strategies import LongTerm, Sequence
 from reelrank.models.rating_predictor import RatingPredictor
 from reelrank.models.recency import LAST, RECENT, recent_shares
 from reelrank.models.transitions import Transitions
-from reelrank.models.trending import DAY, MONTH_DAYS, WEEK_DAYS, Trending
 from reelrank.rank.pool import Retrieval, by
 from reelrank.rank.two_stage import Describer, Features
 from reelrank.values import setting
@@ -82,7 +82,7 @@ class FlagshipFeatures(Features):
     sequence: Sequence = Sequence()
     long_term: LongTerm = LongTerm()
     ease: Ease = Ease()
-    trending: Trending = Trending()
+    trending: DailyLikes = DailyLikes()
     predictor: RatingPredictor = RatingPredictor()
     transitions: Transitions = Transitions()
 

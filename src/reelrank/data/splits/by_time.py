@@ -87,6 +87,7 @@ class GlobalTime(_ByCutoffs):
     until: str | None = None  # A later fold knows only the ratings before this.
 
     cutoffs_file = "cutoffs_by_date"
+    has_one_cutoff = True
     inner_prefix = "early_"
     caveat = ""
 

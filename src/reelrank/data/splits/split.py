@@ -31,6 +31,7 @@ class Split(Value):
     name: str
 
     needs_times: ClassVar[bool] = False
+    has_one_cutoff: ClassVar[bool] = False  # so that every list is for the same moment
     inner_prefix: ClassVar[str] = "validation_"  # of its tables, when it is the inner cut
     # Rankers learn from an inner cut of train, unless a split lets them learn from fit users' own truth.
     teaches_with_test_rows: ClassVar[bool] = False
