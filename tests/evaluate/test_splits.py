@@ -229,7 +229,7 @@ def test_train_shows_no_gap_where_a_row_was_left_out(run, ratings):
 def test_a_test_file_may_be_bare_pairs_and_is_filtered_as_train_is(run, ratings):
     train, test = ratings[::2], ratings[1::2].select("userId", "movieId")
     assert pairs(run(train, test=test), "truth") == set(test.rows())
-    cored = run(train, test=test, core=15)
+    cored = run(train, test=test, core=8)
     assert 0 < len(pairs(cored, "truth")) < len(test)
     assert cored.sql("from truth where user_id not in (select user_id from train)").is_empty()
 

@@ -6,6 +6,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import reelrank
+from reelrank.models.daily_likes import DailyLikes
 from reelrank.models.lists import Lists, best_of_pairs, empty_heaps
 
 
@@ -85,12 +86,14 @@ def test_ease_matches_the_closed_form(demo, ratings):
     assert_best_scores(demo, "ease", likes @ (np.eye(len(inverse)) - inverse / inverse.diagonal()), ratings)
 
 
-def test_trending_counts_likes_before_the_day_of_the_last_rating(demo, ratings):
+def test_daily_likes_count_the_month_before_the_day_of_the_last_rating(demo, ratings):
     counts = demo.sql("""
         select u.user_id, t.movie_id, count(*) from user_stats u join train t
         on u.last_rated_at::date - t.rated_at::date between 1 and 30 where t.rating >= 4 group by all""")
     scores = dense(counts, "user_id", "movie_id", ratings.shape) * (ratings == 0)
-    lists = demo.sql("from recommendations where strategy = 'trending' order by rank")
+    train = reelrank.dataset(demo.sql("from train"))
+    users = train.users()
+    lists = users.with_ids(DailyLikes().fit(train).top(users, 10).frame())
     compared = 0
     for (user,), mine in lists.group_by("user_id"):
         best = [count for count in np.sort(scores[user])[::-1][:10] if count]

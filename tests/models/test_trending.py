@@ -56,9 +56,11 @@ def test_newcomers_get_todays_chart_from_the_flagship(tmp_path):
         for fan in range(40)
         for movie in range(fan % 4, 30, 2)
     ]
-    settings = QUICK | {"eval_share": 1, "k": 3, "train_share": 0.97, "split": "global-time"}
+    settings = QUICK | {"eval_share": 1, "k": 3, "train_share": 0.98, "split": "global-time"}
     run = reelrank.benchmark(
         ratings_frame(rows), workspace=tmp_path, strategies="S1,trending,flagship", **settings
     )
-    ndcg = dict(run.leaderboard().filter(cohort="cold")["strategy", "ndcg"].rows())
-    assert ndcg["flagship"] == ndcg["trending"] == pytest.approx(1) and ndcg["popularity"] == 0
+    lists = run.sql("""
+        select strategy, list(distinct movie_id order by movie_id) from recommendations
+        anti join train using (user_id) group by 1""")
+    assert dict(lists.rows()) == {"trending": [33, 34, 35], "flagship": [33, 34, 35], "popularity": [0, 1, 2]}

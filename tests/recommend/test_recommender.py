@@ -112,7 +112,8 @@ def test_serving_ignores_folds_and_fillers_say_what_they_are(demo_data, tmp_path
         demo_data, workspace=tmp_path, strategies="S1", **QUICK | {"eval_share": 1, "ease_movies": 30}
     )
     reasons = run.recommend(user=USER, n=380)["reason"]
-    assert not reasons[0].startswith("popular") and reasons[-5:].str.starts_with("popular").all()
+    is_filler = reasons.str.contains("^(popular|trending: much)")
+    assert not is_filler[0] and is_filler[-5:].all()
 
 
 def test_likes_outside_the_core_still_give_a_personal_list(demo_data, tmp_path):

@@ -75,4 +75,4 @@ def test_its_settings_give_the_same_lists_in_a_new_run_beside_it(old, tmp_path):
     differences = new.compare("run1", "run2").filter(pl.col("strategy_a") == pl.col("strategy_b"))
     assert differences["paired"].all() and differences["difference"].abs().max() < 1e-12
     new.drop("run1")
-    assert all("-" in folder.name for folder in old.glob("*/*"))
+    assert [folder.name for folder in old.glob("*/*") if "-" not in folder.name] == ["lists_theirs"]

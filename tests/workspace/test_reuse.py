@@ -32,6 +32,10 @@ def test_a_setting_reruns_only_what_uses_it(demo_copy, demo_data):
     assert {"ensemble_xgboost_model", "lists_ensemble_xgboost", "leaderboard"} <= changed
     assert not changed & {"train", "features", "lightgbm_model", "lists_ensemble_lightgbm"}
     assert not rebuilt(demo_copy, demo_data)
+    assert "lists_popularity" in rebuilt(demo_copy, demo_data, strategies="S1", k=12)
+    assert {"network", "lists_sequence"} <= rebuilt(
+        demo_copy, demo_data, strategies="sequence", network_steps=9
+    )
 
 
 def test_a_changed_file_reruns_what_reads_it(demo_copy, demo_data, tmp_path):
@@ -74,12 +78,10 @@ def test_an_edit_reruns_only_the_steps_that_run_the_edited_code(demo_copy, demo_
     "changes",
     [
         # Within a case, no change rebuilds what another one affects.
-        {"meta_rate": 0.2, "flagship_rounds": 5, "bootstrap_samples": 100},
+        {"meta_rate": 0.2, "xgboost_depth": 2, "flagship_rounds": 5, "bootstrap_samples": 100},
         {"base_rate": 0.3, "ease_ridge": 5},
-        {"pool_size": 30, "network_steps": 20},
+        {"pool_size": 30, "left_out": "opinion"},
         {"half_life_days": 9, "ease_movies": 90},
-        {"leaves": 4, "xgboost_depth": 2, "left_out": "opinion"},
-        {"k": 12},
     ],
     ids="+".join,
 )

@@ -38,6 +38,14 @@ def define_cells(
         raise ReelrankError(f"--date-order is day-first or month-first, not {date_order!r}.")
     session.view("all_cells", named_cells(rows, fields))
     session.set(fields=["line", *fields], spaces=SPACES)
+    if not fields.keys() & {
+        "moment",
+        "rating",
+    }:  # Merely planning the queries below takes a small file's whole time.
+        session.view("cells", "from all_cells")
+        session.view("parsed_times", "select *, null::timestamp as moment_value from cells")
+        session.view("parsed_cells")
+        return
     for limit in (SAMPLE_ROWS, "all"):
         session.view("cells", f"from all_cells limit {limit}")
         forms = session.row("cell_forms")

@@ -101,12 +101,11 @@ class Store:
             run.cleared += [name for name, table in run.tables.items() if table.key in doomed]
             run.tables = {name: table for name, table in run.tables.items() if table.key not in doomed}
             run.unlisted = [key for key in run.unlisted if key not in doomed]
-        manifest.views = None
+        is_sound, manifest.views = manifest.views == self._views_stamp(), None
         self._write()
-        with suppress(
-            PermissionError
-        ):  # Windows does not replace an open file; the next command tries again.
-            write_views(self.root, manifest, self.cache)
+        # Windows does not replace an open file; the next command tries again.
+        with suppress(PermissionError):
+            write_views(self.root, manifest, self.cache, is_sound)
             manifest.views = self._views_stamp()
         for key in doomed:
             stored[key].delete(self.root / key)
@@ -161,7 +160,10 @@ class Store:
 
     def _views_stamp(self) -> str:
         views = self.root / layout.VIEWS
-        return f"{views.stat().st_size if views.is_file() else 0} bytes, pointing at {self.root}"
+        status = views.stat() if views.is_file() else None
+        return (
+            f"{status.st_size} bytes of {status.st_mtime_ns}, pointing at {self.root}" if status else "none"
+        )
 
     def _manifest_stamp(self) -> tuple[int, int] | None:
         with suppress(FileNotFoundError, NotADirectoryError):
