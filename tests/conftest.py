@@ -11,6 +11,13 @@ from reelrank.sources.synth import synthesize
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # Some tests import LightGBM before reelrank can say so.
 
 
+def pytest_configure(config):
+    """Parallel workers get a core each: their libraries' threads would only wait for one another."""
+    if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [cores[int(worker.removeprefix("gw")) % len(cores)]])
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -36,7 +43,7 @@ def demo_data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def demo(demo_data, tmp_path_factory):
     """A full benchmark of the demo data. Tests that would change it use `demo_copy`."""
-    return reelrank.benchmark(demo_data, workspace=tmp_path_factory.mktemp("demo"), **QUICK)
+    return reelrank.benchmark(demo_data, workspace=tmp_path_factory.mktemp("demo"), threads=2, **QUICK)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Reading one file to typed rows: every row is either usable or reported with its line."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,9 @@ _ROLES = {
 _NO_FAULTS = "select 0::bigint as line, '' as culprit, '' as value, '' as reason, false as is_odd limit 0"
 _FIRST_ROWS = f"from all_cells limit {SAMPLE_ROWS}"
 _MANY_DOUBTS = 10_000  # Fewer rows are quicker to copy out than to find in a second scan.
+_SMALL_FILE = (
+    8 * 10**6
+)  # bytes. Reading one again, should a late id be text, costs about as much as looking first.
 _DOUBTS = "select line from typed_rows where movie_id is null union all select line from odd_rows"
 
 
@@ -113,7 +117,11 @@ class Reader(Session):
         self.set_id_types(self.id_types)
         define_cells(self, table.rows(copy), layout.fields, self.reading.date_order, table.file.label)
         self.table("odd_rows", _NO_FAULTS)
-        while self.may_widen and layout.fields and self._widen_ids(role, _FIRST_ROWS):
+        if layout is NO_FILE:
+            self.view(f"{role}_typed", f"select {kept}, line from parsed_cells")
+            self.table("faults", _NO_FAULTS)
+            return True
+        while self.may_widen and _may_have_text_ids(layout) and self._widen_ids(role, _FIRST_ROWS):
             pass  # The first rows mostly settle the types, one column at a time.
         while True:
             self.view("cells", "from all_cells")
@@ -169,3 +177,11 @@ class Reader(Session):
                 log.warning("Keeping every %s as text, as the %s have one written %r.", name, role, example)
         self.set_id_types(self.id_types)
         return bool(found)
+
+
+def _may_have_text_ids(layout: Layout) -> bool:
+    places = [int(layout.fields[field][1:]) for field in ("user_id", "movie_id") if field in layout.fields]
+    ids = "\n".join(row[place] for row in layout.table.sample for place in places)
+    return layout.table.file.path.stat().st_size > _SMALL_FILE or not re.fullmatch(
+        r"([1-9]\d{0,17}\n)+", ids + "\n"
+    )

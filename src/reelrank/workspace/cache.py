@@ -207,6 +207,7 @@ class Cache:
             shutil.rmtree(step.folder, ignore_errors=True)
         if self._steps:
             self._steps[-1].inner_seconds += meter.seconds
-        return_freed_memory()
+        if meter.seconds >= _QUICK_SECONDS:
+            return_freed_memory()
         if seconds >= _WORTH_TELLING_SECONDS:
             log.info("  %-34s %6.1f s %6.0f MB", label, seconds, meter.peak_bytes / MB)

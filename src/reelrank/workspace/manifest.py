@@ -58,7 +58,7 @@ class Manifest:
     runs: list[Run] = field(default_factory=list)  # the latest last
     ranked: Run | None = None  # what `top` last read, while there is no benchmark
     older: dict[str, Entry] = field(default_factory=dict)  # the folders of format 1, which have no entry.json
-    views: str | None = None  # how reelrank.duckdb was left; None while it lags behind
+    views: str | None = None  # the stamp of reelrank.duckdb as it was written; None while it lags behind
 
     @classmethod
     def read(cls, root: Path) -> "Manifest":
