@@ -1,7 +1,7 @@
 # Each target makes the environment it needs. Only Python 3.11 or later and make must be installed.
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint requirements.lock
 
 # Through the environment, a path with spaces or quotes reaches reelrank as it was typed.
 export DATA

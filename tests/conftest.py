@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -7,6 +8,7 @@ from support import QUICK
 
 import reelrank
 from reelrank.sources.synth import synthesize
+from reelrank.workspace.manifest import Manifest
 
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # Some tests import LightGBM before reelrank can say so.
 
@@ -49,3 +51,13 @@ def demo(demo_data, tmp_path_factory):
 @pytest.fixture
 def demo_copy(demo, tmp_path):
     return reelrank.Workspace(shutil.copytree(demo.path, tmp_path / "copy"))
+
+
+@pytest.fixture
+def warm_cache(demo, tmp_path):
+    """A workspace without runs, whose cache saves a test the reading and splitting of the demo data."""
+    folder = shutil.copytree(
+        demo.path, tmp_path / "w", ignore=shutil.ignore_patterns("*.duckdb", "models", "*.html")
+    )
+    (folder / "reelrank.json").write_text(json.dumps(vars(Manifest())))
+    return folder

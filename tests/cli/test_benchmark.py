@@ -54,8 +54,8 @@ def test_stored_settings_repeat_a_run(demo_data, tmp_path):
         (["--seed", 1, "--seed", 2], "--seed takes one value"),
     ],
 )
-def test_bad_options_are_named(demo_data, tmp_path, options, message):
-    assert message in refusal("benchmark", demo_data, "--workspace", tmp_path, *options)
+def test_bad_options_are_named(demo_data, warm_cache, options, message):
+    assert message in refusal("benchmark", demo_data, "--workspace", warm_cache, *options)
 
 
 @pytest.mark.parametrize(

@@ -21,11 +21,11 @@ def test_latex_and_markdown_keep_text_as_text(demo, tmp_path):
 
 
 @pytest.mark.parametrize("form", ["latex", "markdown"])
-def test_the_leaderboard_for_a_document(demo_data, tmp_path, form):
+def test_the_leaderboard_for_a_document(demo_data, warm_cache, form):
     text = cli(
-        "benchmark", demo_data, "--workspace", tmp_path, "--strategies", "S1,S3", "--format", form
+        "benchmark", demo_data, "--workspace", warm_cache, "--strategies", "S1,S3", "--format", form
     ).stdout
-    row = reelrank.Workspace(tmp_path).leaderboard().filter(strategy="item_cf").row(0, named=True)
+    row = reelrank.Workspace(warm_cache).leaderboard().filter(strategy="item_cf").row(0, named=True)
     assert (
         all(f"{row[metric]:.4f}" in text for metric in ("ndcg", "mrr", "map", "tail_ndcg"))
         and "SYNTHETIC" in text

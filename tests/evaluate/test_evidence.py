@@ -14,15 +14,15 @@ from reelrank.sources.synth import synthesize
 
 
 @pytest.fixture
-def small(demo_data, tmp_path):
-    return reelrank.benchmark(demo_data, workspace=tmp_path / "w", strategies="S1,S3", k=10)
+def small(demo_data, warm_cache):
+    return reelrank.benchmark(demo_data, workspace=warm_cache, strategies="S1,S3", k=10)
 
 
-def test_a_handful_of_users_gives_no_winner(demo_data, tmp_path):
+def test_a_handful_of_users_gives_no_winner(demo_data, warm_cache):
     result = cli(
-        "benchmark", demo_data, "--workspace", tmp_path, "--strategies", "S1,S3", "--eval-share", 0.01
+        "benchmark", demo_data, "--workspace", warm_cache, "--strategies", "S1,S3", "--eval-share", 0.01
     )
-    run = reelrank.Workspace(tmp_path)
+    run = reelrank.Workspace(warm_cache)
     assert (
         "No winner" in result.stdout
         and "too few to judge" in result.stdout
@@ -47,11 +47,13 @@ def test_a_ranker_with_too_little_data_steps_aside(tmp_path):
     assert "Leaving out ensemble_lightgbm: there is too little data" in result.stderr
 
 
-def test_a_split_that_leaves_most_users_nothing_says_so(demo_data, tmp_path):
+def test_a_split_that_leaves_most_users_nothing_says_so(demo_data, warm_cache):
     first = read_data(demo_data)["ratings"].group_by("userId").agg(pl.min("timestamp"))["timestamp"]
     cutoff = pl.from_epoch(pl.Series([int(first.quantile(0.2))]))[0]
     options = ["--strategies", "S1", "--split", "global-time", "--cutoff", cutoff]
-    assert "users with no train rows" in cli("benchmark", demo_data, "--workspace", tmp_path, *options).stderr
+    assert (
+        "users with no train rows" in cli("benchmark", demo_data, "--workspace", warm_cache, *options).stderr
+    )
 
 
 def tied_lists(run):

@@ -19,11 +19,11 @@ def ratings(demo_data):
     return read_data(demo_data)["ratings"]
 
 
-@pytest.fixture
-def run(tmp_path):
-    return lambda data, **settings: reelrank.benchmark(
-        data, workspace=tmp_path / "w", **{"strategies": "S1"} | settings
-    )
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """The tests share a workspace, and so the reading of the same frames."""
+    usual = {"workspace": tmp_path_factory.mktemp("splits"), "strategies": "S1"}
+    return lambda data, **settings: reelrank.benchmark(data, **usual | settings)
 
 
 def pairs(run, table):

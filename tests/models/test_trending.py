@@ -11,9 +11,9 @@ MOMENTS = {"user-time": "last_rated_at::date", "global-time": "(select max(rated
 
 
 @pytest.mark.parametrize("split", MOMENTS)
-def test_scores_are_likes_faded_to_the_moment_of_the_list(demo_data, tmp_path, split):
+def test_scores_are_likes_faded_to_the_moment_of_the_list(demo_data, warm_cache, split):
     run = reelrank.benchmark(
-        demo_data, workspace=tmp_path, split=split, strategies="trending:half_life=90:name=mine"
+        demo_data, workspace=warm_cache, split=split, strategies="trending:half_life=90:name=mine"
     )
     expected = run.sql(f"""
         with users as (select user_id, {MOMENTS[split]} as today from eval_users left join user_stats using (user_id))
@@ -28,13 +28,13 @@ def test_scores_are_likes_faded_to_the_moment_of_the_list(demo_data, tmp_path, s
     )
 
 
-def test_the_half_life_is_the_best_on_the_inner_cut(demo_data, tmp_path):
-    settings = {"workspace": tmp_path, "split": "global-time", "eval_share": 1, "k": 10}
+def test_the_half_life_is_the_best_on_the_inner_cut(demo_data, warm_cache):
+    settings = {"workspace": warm_cache, "split": "global-time", "eval_share": 1, "k": 10}
     tried = reelrank.benchmark(demo_data, strategies="trending", run="a", **settings).sql(
         "from trending_half_life"
     )
     best, ndcg = tried.row(tried["ndcg"].arg_max())
-    run, named = reelrank.Workspace(tmp_path, run="a"), f"trending:half_life={best}:name=mine"
+    run, named = reelrank.Workspace(warm_cache, run="a"), f"trending:half_life={best}:name=mine"
     lists = "select user_id, rank, movie_id from recommendations order by all"
     assert reelrank.benchmark(demo_data, strategies=named, **settings).sql(lists).equals(run.sql(lists))
     on_train = reelrank.benchmark(run.sql("from train"), strategies=named, **settings).leaderboard()

@@ -11,8 +11,8 @@ import reelrank
 
 
 @pytest.fixture
-def run(demo_data, tmp_path):
-    usual = {"workspace": tmp_path / "w", "strategies": "S1,S3", "eval_share": 0.5, "k": 10}
+def run(demo_data, warm_cache):
+    usual = {"workspace": warm_cache, "strategies": "S1,S3", "eval_share": 0.5, "k": 10}
     return lambda **settings: reelrank.benchmark(demo_data, **usual | settings)
 
 
@@ -50,8 +50,8 @@ def test_an_edited_strategy_makes_a_new_run(run, tmp_path):
     assert len(workspace.runs()) == 2
 
 
-def test_dropping_a_run_frees_only_what_is_its_own(run):
-    first, second = run(run="a"), run(run="b", like=3)
+def test_dropping_a_run_frees_only_what_is_its_own(run, tmp_path):
+    first, second = run(run="a", workspace=tmp_path / "new"), run(run="b", like=3, workspace=tmp_path / "new")
     own, shared = (
         [folder_of(first, name) for name in ("truth", "neighbour_arrays")],
         folder_of(first, "train"),

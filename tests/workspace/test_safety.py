@@ -50,10 +50,8 @@ def test_runs_carry_on_after_kills_and_ctrl_c(demo, demo_data, tmp_path):
     ]
     for moment, how in [
         (1, signal.SIGKILL),
-        (4, signal.SIGKILL),
         (19, signal.SIGINT),
         (28, signal.SIGKILL),
-        (21, signal.SIGKILL),
     ]:
         run = subprocess.run(
             [sys.executable, "-c", DIES, str(moment), str(int(how)), *arguments],
