@@ -1,4 +1,4 @@
--- One row per day and movie that got train likes on it.
+-- One row per day and movie that got train likes on it, in order of day.
 select
     train.rated_at::date as liked_on,
     train.movie_id,
@@ -7,3 +7,4 @@ from train
 cross join rating_scale
 where train.rating >= rating_scale.like_threshold and train.rated_at is not null
 group by all
+order by liked_on

@@ -149,6 +149,11 @@ class Workspace:
         return Store(self.path, self._budget).run(self._name)
 
     @property
+    def input_paths(self) -> list[str]:
+        """The files that any of the runs read. No output may replace one."""
+        return Store(self.path, self._budget).manifest.input_paths
+
+    @property
     def run(self) -> str:
         return self.record.name
 
@@ -256,7 +261,7 @@ class Workspace:
         form = form or Path(output).suffix.lower().lstrip(".")
         if form not in saving.FORMS:
             raise ReelrankError(f"The lists of all users go to a file ending in .{', .'.join(saving.FORMS)}.")
-        check_not_input(_path(output), self.record.input_paths)
+        check_not_input(_path(output), self.input_paths)
         with self._recommender() as recommender, output_file(_path(output)) as aside:
             return recommender.recommend_all(aside, form, strategy, _length(n), _filter(genre, year))
 
@@ -265,7 +270,7 @@ class Workspace:
         with self._open() as (store, run):
             from reelrank.evaluate.export import export_split
 
-            return export_split(run, _tables(store, run), _path(folder))
+            return export_split(run, _tables(store, run), _path(folder), store.manifest.input_paths)
 
     def evaluate(self, file: FileOrFrame, *, name: str | None = None) -> Evaluated:
         """Put another tool's lists on the leaderboard, and say what became of the file's rows."""
@@ -278,6 +283,8 @@ class Workspace:
 
     def report(self, output: PathLike | None = None) -> Path:
         """Write the HTML report, by default into the workspace, and return its path."""
+        if output:
+            check_not_input(_path(output), self.input_paths)
         with self._open() as (store, run):
             from reelrank.report.page import write_report
 

@@ -189,7 +189,8 @@ def test_a_log_without_times(demo_data, tmp_path):
     assert set(ndcg) == set(BUILT_IN) - {"sequence", "trending"}
     assert min(ndcg["long_term"], ndcg["flagship"]) > ndcg["popularity"]
     assert len(result.recommend(user=1)) == len(reelrank.top(data, workspace=tmp_path / "other").movies) == 10
-    assert "None" not in result.report().read_text("utf-8").partition("<script>")[0]
+    page = result.report().read_text("utf-8").partition("<script>")[0]
+    assert "gets the random split" in page and "None" not in page and str(tmp_path) not in page
     assert "needs times" in refusal("benchmark", data, "--split", "global-time", "--workspace", result.path)
 
 

@@ -20,6 +20,7 @@ def test_a_later_run_keeps_the_earlier_one_and_its_evaluated_lists(run):
     first = run(run="first")
     first.evaluate(first.sql("from lists_item_cf"), name="theirs")
     board, lists = first.leaderboard(), first.sql(LISTS)
+    assert run().runs()["run"].to_list() == ["first"]
     latest = run(split="random", strategies="S1")
     assert_frame_equal(first.leaderboard(), board)
     assert_frame_equal(latest.sql(LISTS.replace("recommendations", "first.recommendations")), lists)

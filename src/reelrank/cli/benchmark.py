@@ -67,7 +67,7 @@ def command(
     form = chosen_form(form, output)
     with redirect_stdout(sys.stderr):  # What someone's own model prints is not a result.
         workspace = api.benchmark(data, k=k or None, **given)
-    options.keep_output_off(workspace.record.input_paths)
+    options.keep_output_off(workspace.input_paths)
     if workspace.synthetic:
         log.warning(options.SYNTHETIC)
     show_leaderboard(workspace, form, output)

@@ -123,8 +123,7 @@ def open_workspace(workspace: Path, memory: str, threads: int | None, run: str |
     from reelrank.api import Workspace
 
     opened = Workspace(workspace, run=run, memory=memory, threads=threads)
-    record = opened.record
-    keep_output_off(record.input_paths)
-    if record.synthetic:
+    keep_output_off(opened.input_paths)
+    if opened.synthetic:
         log.warning(SYNTHETIC)
     return opened

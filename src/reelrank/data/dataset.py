@@ -14,6 +14,7 @@ from reelrank.data.histories import Histories
 from reelrank.data.profiles import Profile, Profiles
 from reelrank.errors import ReelrankError
 from reelrank.workspace import layout
+from reelrank.workspace.budget import return_freed_memory
 from reelrank.workspace.cache import Stored
 from reelrank.workspace.keys import is_repeatable
 from reelrank.workspace.tables import Tables, user_ranges
@@ -200,8 +201,13 @@ class Dataset:
         """Let the fitted models leave memory."""
         self._made.clear()
         for validation in self._validations.values():
-            if validation.train is not self:
-                validation.train.forget()
+            self.forget_inner(validation)
+        return_freed_memory()
+
+    def forget_inner(self, validation: "Validation") -> None:
+        """The same for those of a validation cut, once it has taught what it can."""
+        if validation.train is not self:
+            validation.train.forget()
 
     def _note(self, validations: set[str]) -> None:
         for used in self._being_made:

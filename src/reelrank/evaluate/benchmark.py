@@ -60,10 +60,8 @@ def rebuild(store: Store, run: Run, key: str) -> None:
         source = locate(run.inputs["ratings"]["path"], run.settings.get("test"))
         if checksums(describe_inputs(source, [run])) == checksums(run.inputs):
             # Nobody who only reads a workspace has asked to run the files that it names.
-            built_in = [text for text in run.settings["strategies"] if not names_a_file(text)]
-            _Benchmark(cache, replace(run, notices=[]), source).scored(
-                choose(built_in or ["popularity"] * bool(run.settings["strategies"]), (), run.settings), []
-            )
+            built_in = ["popularity" if names_a_file(text) else text for text in run.settings["strategies"]]
+            _Benchmark(cache, replace(run, notices=[]), source).scored(choose(built_in, (), run.settings), [])
     with suppress(ReelrankError):
         if key not in cache.asked and run.settings.get("folds", 1) == 1:
             results_of_run(tables_of_run(cache, run, Settings.stored(run.settings).variables), run, {})
@@ -85,11 +83,9 @@ class _Benchmark:
         if not (settings.split or ratings.is_dated):
             self._say([f"The data has no times, so it gets the {split.name} split."])
         cuts = list(map(self._checked, folds(ratings, split, settings.folds)))
-
-        if (distinct := len({cut.tables["eval_users"].key for cut in cuts})) < len(cuts):
-            self._say(
-                [f"Only {distinct} of the {len(cuts)} folds differ: this split has no other users or draws."]
-            )
+        distinct = len({cut.tables["eval_users"].key for cut in cuts})
+        if distinct < len(cuts):
+            self._say([f"Only {distinct} of the folds differ: this split has no other users or draws."])
 
         left_out: dict[str, str] = {}
         by_fold = [score(cut, entrants, left_out) for cut in cuts]
@@ -114,7 +110,10 @@ class _Benchmark:
             ratings = announced_log(tables, has_test="test" in roles)
         self._run.notices += ratings.notices
         require_memory(ratings, [entrant.strategy for entrant in entrants])
-        self._say(reading_notices(tables, *roles[1:]))
+        for notice in reading_notices(
+            tables, *roles[1:]
+        ):  # They name folders, so the report does not get them.
+            log.warning("%s", notice)
         skipped = Union([tables[f"skipped_{role}"] for role in roles])
         table = tables.store("skipped_rows", tables.query("skipped_rows", skipped=skipped))
         if self._settings.reading.skip_bad_rows and (count := table.scan().select(pl.len()).collect().item()):

@@ -13,7 +13,7 @@ from reelrank.workspace.tables import Tables
 _CSV, _TREC = "format csv, header", "format csv, header false, delimiter ' '"
 
 
-def export_split(run: Run, tables: Tables, folder: Path) -> list[Path]:
+def export_split(run: Run, tables: Tables, folder: Path, inputs: list[str]) -> list[Path]:
     require_leaderboard(run, "export")
     trec_run, truth = sql_files()["trec_run"], sql_files()["trec_truth"]
     in_order = " order by user_id, position" * ("position" in tables.scan("train").collect_schema())
@@ -27,7 +27,7 @@ def export_split(run: Run, tables: Tables, folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     for name in files:
         check_output(folder / name)
-        check_not_input(folder / name, run.input_paths)
+        check_not_input(folder / name, inputs)
     for earlier in folder.glob("*.run"):  # They would lie beside a truth that is not theirs.
         if earlier.name not in files and is_own_output(earlier):
             earlier.unlink()

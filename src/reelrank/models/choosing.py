@@ -31,6 +31,7 @@ def best_on_validation(
         yield pl.DataFrame({field: values, "ndcg": _ndcg(validation, options)})
 
     table = train.write_table(f"{name}_{field}", _ABOUT, [options, validation.key], tried())
+    train.forget_inner(validation)
     return options[table.read()["ndcg"].arg_max() or 0]
 
 

@@ -26,11 +26,12 @@ class DailyLikes(Strategy):
 
     def learn(self, train: Dataset) -> Arrays:
         """daily_likes in CSR form."""
-        rows = train.catalogue.numbered(train.tables.scan("daily_likes"))
-        likes = (
-            rows.select(pl.col("liked_on").cast(pl.Int32), "movie", "like_count").collect().sort("liked_on")
+        rows, day = train.tables.scan("daily_likes"), pl.col("liked_on").cast(pl.Int32)
+        index = pl.col("movie_id").replace_strict(*train.catalogue.movies["movie_id", "movie_index"])
+        likes = rows.select(day, "like_count", movie=index).collect(engine="streaming")
+        days = (
+            likes.lazy().group_by("liked_on").agg(pl.len(), pl.sum("like_count")).sort("liked_on").collect()
         )
-        days = likes.group_by("liked_on", maintain_order=True).agg(pl.len(), pl.sum("like_count"))
         return {
             "days": to_array(days["liked_on"], np.int64),
             "starts": np.concatenate([[0], np.cumsum(to_array(days["len"], np.int64))]),

@@ -96,6 +96,8 @@ class TwoStage(Strategy):
     def fitted_parts(self, train: Dataset) -> tuple[Describer, Forest, Fitted]:
         validation = train.validation(self.ranker.looks_ahead)
         forest = self.ranker.trained(self.retrieval, self.features, validation)
+        if validation.looks_ahead:  # No other ranker learns from that cut.
+            train.forget_inner(validation)
         return self.features.fitted(train, self.retrieval, validation), forest, train.fitted(self.fallback)
 
     def memory(self, size: Size) -> float:

@@ -55,13 +55,8 @@ def top_movies(
         store.manifest.ranked = run
         store.save(unwanted=held.keys if held else ())
     best = movies.filter(wanted.passes(movies)).head(n).with_row_index("rank", 1)
-    return Top(
-        best,
-        chosen,
-        run.data_name,
-        run.synthetic,
-        [*run.input_paths, *(file["path"] for file in inputs.values())],
-    )
+    paths = [*store.manifest.input_paths, *(file["path"] for file in inputs.values())]
+    return Top(best, chosen, run.data_name, run.synthetic, paths)
 
 
 def _holds(run: Run, inputs: Inputs, reading: Reading) -> bool:

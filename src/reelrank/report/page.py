@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from reelrank.files import check_not_input, check_output, output_file, written_aside
+from reelrank.files import check_output, output_file, written_aside
 from reelrank.report.run import Run
 from reelrank.report.sections import (
     catalogue,
@@ -51,7 +51,6 @@ def write_report(root: Path, described: manifest.Run, tables: Tables, output: Pa
     target = output or root / FILE_NAME
     # A moved or copied workspace has no receipt for its own page.
     is_own_page = target.resolve() == root / FILE_NAME and _is_report(target)
-    check_not_input(target, described.input_paths)
     if not is_own_page:
         check_output(target)  # before the slow part
     page = _render(Run(described, tables))

@@ -49,6 +49,7 @@ class Stored(Table):
                 f"{self.key} in the workspace is damaged or missing, and cannot be rebuilt from here. "
                 "Run the benchmark again."
             )
+        self._build = None  # It may hold on to much.
         return self._found
 
     @property

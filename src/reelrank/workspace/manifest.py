@@ -44,10 +44,6 @@ class Run:
         return run
 
     @property
-    def input_paths(self) -> list[str]:
-        return [file["path"] for file in self.inputs.values()]
-
-    @property
     def keys(self) -> set[str]:
         return {table.key for table in self.tables.values()} | set(self.unlisted)
 
@@ -88,6 +84,10 @@ class Manifest:
     def everything(self) -> list[Run]:
         """Oldest first."""
         return self.runs or ([self.ranked] if self.ranked else [])
+
+    @property
+    def input_paths(self) -> list[str]:
+        return [file["path"] for run in self.everything for file in run.inputs.values()]
 
     def named(self, name: str) -> Run | None:
         return next((run for run in self.everything if run.name.lower() == str(name).lower()), None)
