@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -34,11 +33,23 @@ def write_plain(session: Session, layout: Layout, target: Path) -> bool:
     fields = {"rating": "1", "moment": "null", "spare": f"coalesce({spare})"} | layout.fields
     named = ", ".join(f"({expression})::double as {field}" for field, expression in fields.items())
     session.view("plain_cells", f"select {named} from {table.padded_reader(dialect, 'double')}")
-    with ThreadPoolExecutor(1) as pool, suppress(duckdb.InvalidInputException, duckdb.ConversionException):
-        all_plain = pool.submit(all, is_plain)  # meanwhile, as the rest nearly always is too
-        session.write(sql_files()["plain_ratings"].text, target)
+
+    def check_the_rest() -> bool:
+        """Meanwhile, as the rest nearly always is plain too. It is ten times as quick as the reading."""
+        if not (all_plain := all(is_plain)):
+            session.con.interrupt()
+        return all_plain
+
+    with ThreadPoolExecutor(1) as pool:
+        all_plain = pool.submit(check_the_rest)
+        try:
+            session.write(sql_files()["plain_ratings"].text, target)
+        except (duckdb.InvalidInputException, duckdb.ConversionException):
+            return False
+        except duckdb.InterruptException:
+            if all_plain.result():  # It was the user.
+                raise
         return all_plain.result()
-    return False
 
 
 def _plain_blocks(path: Path, lines_above: int, delimiter: str) -> Iterator[bool]:
