@@ -32,13 +32,13 @@ def test_threads_change_no_list_on_the_paths_that_large_data_takes(demo_data, tm
     assert_frame_equal(one.sql(LISTS), three.sql(LISTS), check_exact=True)
 
 
-def test_rankers_trained_on_shuffled_labels_lose_their_gain(demo, demo_data, warm_cache, monkeypatch):
+def test_rankers_trained_on_shuffled_labels_lose_their_gain(demo, demo_data, tmp_path, monkeypatch):
     true_labels = Side.labels.fget
     monkeypatch.setattr(
         Side, "labels", property(lambda side: np.random.default_rng(0).permutation(true_labels(side)))
     )
     rankers = ["ensemble_lightgbm", "flagship"]
-    shuffled = reelrank.benchmark(demo_data, workspace=warm_cache, strategies=rankers, **QUICK)
+    shuffled = reelrank.benchmark(demo_data, workspace=tmp_path, strategies=rankers, **QUICK)
     real, noise = (
         dict(run.leaderboard().filter(k=10, cohort="warm")["strategy", "ndcg"].rows())
         for run in (demo, shuffled)
