@@ -49,14 +49,11 @@ class Value:
 def checked(
     name: str, value: Any, kind: type, low: float = 0, high: float = math.inf, choices: tuple[str, ...] = ()
 ) -> Any:
-    if (
-        kind in (int, float)
-        and isinstance(value, Integral if kind is int else Real)
-        and not isinstance(value, bool)
-    ):
-        value = cast(Any, kind)(value)  # NumPy's numbers too
     if kind in (int, float):
-        if not isinstance(value, kind) or isinstance(value, bool) or not low <= value <= high:
+        is_number = isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)
+        if is_number:
+            value = cast(Any, kind)(value)  # NumPy's numbers too
+        if not (is_number and low <= value <= high):
             noun = "a whole number" if kind is int else "a number"
             raise ReelrankError(f"{name} must be {noun} from {low:,} to {high:,}, not {value!r}.")
     elif not isinstance(value, kind) or (choices and value not in choices):

@@ -15,6 +15,7 @@ from reelrank.data.validation import Validation
 from reelrank.sources.locate import locate
 from reelrank.sources.reading import Reading
 from reelrank.sql_files import sql_files
+from reelrank.workspace.cache import Stored
 from reelrank.workspace.tables import Tables
 
 # All that models can reach. No held-out row is in these, or can be had through them.
@@ -25,7 +26,7 @@ _FEWEST_FIT_USERS = 30  # With fewer, as under --eval-share 1, rankers learn fro
 class Cut:
     def __init__(self, log: Log, split: Split, view: Tables | None = None) -> None:
         """`view` is a child of the log's tables that names the results, or picks the fold."""
-        self.log, self.split = log, split
+        self.split = split
         test_repeats = split.test_repeats(log)
         self.tables = tables = split.tables(
             (view or log.tables).child(dated=log.is_dated, may_overlap=test_repeats is not None)
@@ -35,9 +36,7 @@ class Cut:
             test=store_latest(tables, "test", tables.query("test"), test_repeats),
         )
         if log.keeps_scale:
-            scale = tables.show(
-                "rating_scale", tables.stored("log_scale"), sql_files()["rating_scale"].comment
-            )
+            scale = _shown_log_scale(tables)
         else:
             scale = tables.store("rating_scale", scale_of(tables, count_ratings(tables, tables["train"])))
         tables.define(rating_scale=scale)
@@ -67,7 +66,7 @@ def uncut(log: Log) -> Dataset:
     """Every rating, for models that serve people. Their rankers learn to predict later likes, if there are times."""
     tables = log.tables
     manner = GlobalTime(train_share=tables.variables["train_share"]) if log.is_dated else Random()
-    scale = tables.show("rating_scale", tables.stored("log_scale"), sql_files()["rating_scale"].comment)
+    scale = _shown_log_scale(tables)
     everything = tables.child().define(train=tables["ratings"], train_tags=tables["tags"], rating_scale=scale)
     dataset: Dataset = Dataset(
         everything.only(*_FOR_MODELS),
@@ -82,6 +81,10 @@ def uncut(log: Log) -> Dataset:
 def read_uncut(tables: Tables, data: str | Path, reading: Reading) -> Dataset:
     source = locate(data)
     return uncut(announced_log(define_inputs(tables, source, describe_inputs(source, []), reading)))
+
+
+def _shown_log_scale(tables: Tables) -> Stored:
+    return tables.show("rating_scale", tables.stored("log_scale"), sql_files()["rating_scale"].comment)
 
 
 def _inner_cut(

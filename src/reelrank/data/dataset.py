@@ -17,6 +17,7 @@ from reelrank.workspace import layout
 from reelrank.workspace.budget import return_freed_memory
 from reelrank.workspace.cache import Stored
 from reelrank.workspace.keys import is_repeatable
+from reelrank.workspace.relations import UserRange
 from reelrank.workspace.tables import Tables, user_ranges
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Dataset:
         self.budget, self._cache = tables.cache.budget, tables.cache
         self.key = self._cache.key([self.tables[name].key for name in _WHAT_IT_IS], is_for_now)
         self._validate, self._is_for_now, self._stores_profiles = validate, is_for_now, stores_profiles
-        self._made: dict[str, tuple[Any, set[str]]] = {}
+        self._made: dict[str, tuple[Any, set[str], object]] = {}
         self._validations: dict[bool, Validation] = {}
         self._being_made: list[set[str]] = []  # for each value being made, the validations that it has used
 
@@ -79,7 +80,7 @@ class Dataset:
     # Its users
 
     @cached_property
-    def _ranges(self) -> list[Any]:
+    def _ranges(self) -> list[UserRange]:
         return user_ranges(self.tables.stored("user_ranges"))
 
     def parts(self) -> Iterator[pl.LazyFrame]:
@@ -151,13 +152,11 @@ class Dataset:
         if key not in self._made:
             self._being_made.append(used := set[str]())
             try:
-                self._made[key] = (
-                    (make(), value),
-                    used,
-                )  # The value stays alive, as its key may be its identity.
+                # The value stays alive, as its key may be its identity.
+                self._made[key] = make(), used, value
             finally:
                 self._being_made.pop()
-        (made, _), used = self._made[key]
+        made, used, _ = self._made[key]
         self._note(used)
         result: _Made = made
         return result
@@ -186,15 +185,7 @@ class Dataset:
 
     def write_table(self, name: str, about: str, recipe: object, parts: Iterable[pl.DataFrame]) -> Stored:
         """Show users something learned. `parts` is read only if the cache lacks the table."""
-
-        def build(stored: Stored) -> None:
-            with self._cache.step(self.tables.label(name)) as step:
-                output = step.output(stored)
-                for rows in parts:
-                    output.append(rows)
-
-        table = self._cache.stored(layout.TABLES, name, [recipe, self.key], build)
-        table.ensure()
+        table = self._cache.written(name, self.tables.label(name), [recipe, self.key], parts)
         return self.tables.show(name, table, about)
 
     def forget(self) -> None:

@@ -8,7 +8,6 @@ import polars as pl
 from reelrank.data.arrays import Floats
 from reelrank.evaluate.verdict import FEWEST_USERS, why_no_winner
 from reelrank.versions import version
-from reelrank.workspace import layout
 from reelrank.workspace.cache import Stored
 from reelrank.workspace.tables import Tables
 
@@ -24,17 +23,9 @@ def build_comparisons(tables: Tables) -> None:
     leaderboard, metrics = tables.stored("leaderboard"), tables.stored("user_metrics")
     samples, seed = tables.variables["bootstrap_samples"], tables.variables["seed"]
 
-    def build(stored: Stored) -> None:
-        cohorts = leaderboard.read().partition_by("cohort")
-        with tables.cache.step("comparisons") as step:
-            step.output(stored).append(
-                pl.concat(_compared(board, metrics, samples, seed) for board in cohorts)
-            )
-
+    parts = (_compared(board, metrics, samples, seed) for board in leaderboard.read().partition_by("cohort"))
     recipe = [leaderboard.key, samples, seed, version(__name__)]
-    tables.show(
-        "comparisons", tables.cache.stored(layout.TABLES, "comparisons", recipe, build), _ABOUT
-    ).ensure()
+    tables.show("comparisons", tables.cache.written("comparisons", "comparisons", recipe, parts), _ABOUT)
 
 
 def of_cohort(metrics: pl.LazyFrame, cohort: str) -> pl.LazyFrame:

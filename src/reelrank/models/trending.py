@@ -17,7 +17,7 @@ from reelrank.models.strategy import Size, Strategy
 from reelrank.threads import in_threads, kernel
 from reelrank.values import setting
 
-# From a log of news to one of classics. The longest comes first, as it wins when validation cannot tell.
+# From a log of classics to one of news. The longest comes first, as it wins when validation cannot tell.
 _HALF_LIVES = [float(2**power) for power in range(14, -1, -1)]
 _SWEEP_USERS = 500  # Each thread goes through all the days, which pays only for so many.
 

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -131,16 +131,22 @@ class Cache:
         )
         self.shown.setdefault(free, Shown(table, about, is_kept))
 
-    def rows(self, name: str, rows: "pl.DataFrame") -> Stored:
-        """A small table that is already in memory."""
+    def written(self, name: str, label: str, recipe: object, parts: Iterable["pl.DataFrame"]) -> Stored:
+        """A table that Python makes. `parts` is read only if the cache lacks it."""
 
         def build(stored: Stored) -> None:
-            with self.step(name) as step:
-                step.output(stored).append(rows)
+            with self.step(label) as step:
+                output = step.output(stored)
+                for rows in parts:
+                    output.append(rows)
 
-        table = self.stored(layout.TABLES, name, [str(rows.schema), rows.write_json()], build)
+        table = self.stored(layout.TABLES, name, recipe, build)
         table.ensure()
         return table
+
+    def rows(self, name: str, rows: "pl.DataFrame") -> Stored:
+        """A small table that is already in memory."""
+        return self.written(name, name, [str(rows.schema), rows.write_json()], [rows])
 
     def find(self, key: str) -> tuple[Path, Entry] | None:
         for home in filter(None, (self._root, Path(self._aside.name) if self._aside else None)):
@@ -163,9 +169,8 @@ class Cache:
         with ExitStack() as closing:
             start = time.perf_counter()
             yield closing.enter_context(con)
-            if (
-                time.perf_counter() - start < _QUICK_SECONDS
-            ):  # After a large query, closing gives its memory back.
+            # After a large query, closing gives its memory back.
+            if time.perf_counter() - start < _QUICK_SECONDS:
                 closing.pop_all()
                 self._idle = con
 

@@ -48,9 +48,8 @@ class NewUser(Split):
         elif self.is_inner:  # They have only their shots, of which one must be left to find.
             last, spared = _INNER_NEWCOMERS, 1
         tables = super().tables(log.child(newcomers_from=first, newcomers_to=last, spared=spared))
-        if (
-            not self.is_inner and 1 - share >= _FEWEST_KEPT
-        ):  # Which rows can be shots must not rest on held-out ones.
+        # Which rows can be shots must not rest on held-out ones.
+        if not self.is_inner and 1 - share >= _FEWEST_KEPT:
             counts = count_ratings(tables, tables.query("old_users_rows"))
             tables.define(log_scale=tables.store_unseen("rating_scale", scale_of(tables, counts)))
         return tables

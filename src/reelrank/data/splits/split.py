@@ -16,7 +16,7 @@ HeldShare = Callable[[Tables], float]
 
 
 def held_share(split: Tables) -> float:
-    """Of the log's rows. A benchmark stores both sides anyway, so counting them costs nothing."""
+    """Of the log's rows. A benchmark stores both sides anyway, so unless rows repeat this costs nothing."""
     train, test = (split.scan(side).select(pl.len()).collect().item() for side in ("train", "test"))
     return float(test / max(train + test, 1))
 
