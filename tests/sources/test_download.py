@@ -14,7 +14,8 @@ from reelrank.sources.locate import locate
 
 _buffer = io.BytesIO()
 with zipfile.ZipFile(_buffer, "w") as _archive:
-    _archive.writestr("ml/ratings.csv", "userId,movieId,rating,timestamp\n")
+    # A ZipInfo has a fixed date. The checksum is in test ids, which parallel workers must agree on.
+    _archive.writestr(zipfile.ZipInfo("ml/ratings.csv"), "userId,movieId,rating,timestamp\n")
 ZIP = _buffer.getvalue()
 MD5 = hashlib.md5(ZIP).hexdigest()
 
