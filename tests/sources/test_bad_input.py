@@ -77,7 +77,7 @@ def test_skipped_rows_keep_their_lines_and_do_not_decide_types(write, stage):
         (bytes(range(256)) * 4, "not text"),
         ('{"user": [1, 2], "item": [3, 4]}', "holds whole columns"),
         (b"PK\x03\x04", "Save the table as CSV"),
-        (gzip.compress(GOOD.encode())[:-6], "Cannot unpack"),
+        (gzip.compress(GOOD.encode(), mtime=0)[:-6], "Cannot unpack"),
     ],
     ids=lambda value: str(value)[:20],
 )
