@@ -28,6 +28,13 @@ def pair_keys(rows: Ints, movies: Ints) -> Ints:
     return rows.astype(np.int64) << 32 | movies
 
 
+def scramble(bits: Ints) -> Ints:
+    """The SplitMix64 finaliser. Library hashes may change between versions; this cannot."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return bits ^ (bits >> np.uint64(31))
+
+
 def let_go(mapped: NDArray[Any], users: int) -> None:
     """After scoring one person, unmap a stored array's pages.
 

@@ -54,6 +54,7 @@ class Dataset:
         self.key = self._cache.key([self.tables[name].key for name in _WHAT_IT_IS], is_for_now)
         self._validate, self._is_for_now, self._stores_profiles = validate, is_for_now, stores_profiles
         self._made: dict[str, tuple[Any, set[str], object]] = {}
+        self._for_learning: dict[str, Any] = {}
         self._validations: dict[bool, Validation] = {}
         self._being_made: list[set[str]] = []  # for each value being made, the validations that it has used
 
@@ -161,6 +162,17 @@ class Dataset:
         result: _Made = made
         return result
 
+    def while_learning(self, name: str, make: Callable[[], _Made]) -> _Made:
+        """Something large that several models learn from. It stays until `finish_learning`."""
+        if name not in self._for_learning:
+            self._for_learning[name] = make()
+        result: _Made = self._for_learning[name]
+        return result
+
+    def finish_learning(self) -> None:
+        self._for_learning.clear()
+        return_freed_memory()
+
     def key_of(self, value: object) -> str:
         """The key of what a value has made from this: it covers any validation that it learned from."""
         return self._cache.key(value, self.key, sorted(self._made[self._cache.key(value)][1]))
@@ -193,7 +205,7 @@ class Dataset:
         self._made.clear()
         for validation in self._validations.values():
             self.forget_inner(validation)
-        return_freed_memory()
+        self.finish_learning()
 
     def forget_inner(self, validation: "Validation") -> None:
         """The same for those of a validation cut, once it has taught what it can."""

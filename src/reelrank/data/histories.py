@@ -33,6 +33,8 @@ class Histories:
     ratings: Floats
     liked: Flags
     seconds: Ints
+    is_dated: Flags  # by user: has some rating a time?
+    is_ordered: bool  # Is the order within a second that of the file?
     allowed: Flags  # by movie: may it be recommended?
     catalogue: Catalogue
     source: str | None  # the key of the Dataset whose very users these are, in order of id
@@ -49,7 +51,7 @@ class Histories:
             catalogue.numbered(ratings.join(row_numbers(user_ids), on="user_id"))
             .with_columns(second=second)
             .sort("row", "second", order)
-            .select("row", "movie", "rating", "second")
+            .select("row", "movie", "rating", "second", is_dated=pl.col("rated_at").is_not_null())
         )
         values = to_array(rows["rating"], np.float64)
         return cls(
@@ -59,6 +61,8 @@ class Histories:
             ratings=values,
             liked=values >= catalogue.like_threshold,
             seconds=to_array(rows["second"], np.int64),
+            is_dated=np.bincount(rows["row"].to_numpy(), rows["is_dated"].to_numpy(), len(user_ids)) > 0,
+            is_ordered=order == "position",
             allowed=catalogue.rated,
             catalogue=catalogue,
             source=source,
@@ -89,6 +93,12 @@ class Histories:
     def spans(self) -> Ints:
         """The seconds from each user's first rating to their last."""
         return np.where(self.sizes > 0, self.last_seconds - np.append(self.seconds, 0)[self.starts[:-1]], 0)
+
+    @cached_property
+    def moments(self) -> Ints:
+        """The second that each user's list is for."""
+        is_own = self.is_dated & (not self.catalogue.is_for_now)
+        return np.where(is_own, self.last_seconds, self.catalogue.end_second)
 
     def sum_by_user(self, values: Floats | Flags) -> Floats:
         return np.bincount(self.rows, values, len(self)).astype(np.float64)
@@ -121,27 +131,14 @@ class Histories:
     def slice(self, first: int, last: int) -> "Histories":
         starts = self.starts[first : last + 1]
         arrays = {name: getattr(self, name)[starts[0] : starts[-1]] for name in _BY_RATING}
-        return replace(self, user_ids=self.user_ids[first:last], starts=starts - starts[0], **arrays)
-
-    def undated(self) -> "Histories":
-        """The same ratings, as if all were made at the end of the data."""
-        return self._reordered(self.movies, np.full(len(self.movies), self.catalogue.end_second))
-
-    def shuffled(self, random: np.random.Generator) -> "Histories":
-        """The same ratings, a second apart in a random order."""
-        return self._reordered(random.random(len(self.movies)), np.arange(len(self.movies)))
-
-    def _reordered(self, by: Ints | Floats, seconds: Ints) -> "Histories":
-        order = np.lexsort((by, self.rows))
-        arrays: dict[str, Any] = {name: getattr(self, name)[order] for name in _BY_RATING}
-        arrays["seconds"] = seconds
-        return replace(self, **arrays, source=None)
+        arrays |= {"user_ids": self.user_ids[first:last], "is_dated": self.is_dated[first:last]}
+        return replace(self, starts=starts - starts[0], **arrays)
 
     @staticmethod
     def joined(batches: Sequence["Histories"]) -> "Histories":
         sizes = np.concatenate([[0], *(batch.sizes for batch in batches)])
         arrays: dict[str, Any] = {
-            name: np.concatenate([getattr(b, name) for b in batches]) for name in _BY_RATING
+            name: np.concatenate([getattr(b, name) for b in batches]) for name in (*_BY_RATING, "is_dated")
         }
         return replace(
             batches[0], user_ids=pl.concat(b.user_ids for b in batches), starts=np.cumsum(sizes), **arrays

@@ -45,19 +45,6 @@ class GenreSets:
     def of(cls, train: Dataset) -> "GenreSets":
         return train.once(_Grouping(), lambda: cls(train.learned("genre_sets", _Grouping())))
 
-    def unit_vectors(self, movies: Ints, most_genres: int) -> Floats:
-        """Movies × the genres that are commonest among them."""
-        starts, genres = self.genres
-        firsts, sizes = starts[self.set_of[movies]], np.diff(starts)[self.set_of[movies]]
-        rows = np.repeat(np.arange(len(movies)), sizes)
-        carried = genres[np.arange(len(rows)) + (firsts - np.cumsum(sizes) + sizes)[rows]]
-        columns = np.argsort(np.argsort(-np.bincount(carried, minlength=len(self.names)), kind="stable"))[
-            carried
-        ]
-        vectors, kept = np.zeros((len(movies), min(most_genres, len(self.names)))), columns < most_genres
-        vectors[rows[kept], columns[kept]] = 1 / np.sqrt(sizes[rows[kept]])
-        return vectors
-
     def matches(self, batch: Histories, weights: Floats, rows: Ints, movies: Ints) -> Floats:
         """The dot product of each movie's unit vector and the weighted sum of those of its user's history.
 

@@ -1,4 +1,4 @@
-"""What the dense models share: the most rated movies, which they cover, and a sample of histories."""
+"""What the dense models share: the most rated movies, which they cover."""
 
 from abc import abstractmethod
 from typing import Any
@@ -15,8 +15,6 @@ from reelrank.models.strategy import Size
 from reelrank.threads import in_threads
 from reelrank.values import setting
 from reelrank.workspace.budget import MB
-
-SAMPLE_RATINGS = 6_000_000  # Models that hold all their histories in memory get no more than this.
 
 
 def head_setting() -> Any:
@@ -46,18 +44,9 @@ class HeadMovies:
         return batch.once((self, "slots"), lambda: self.slots[batch.movies])
 
 
-def sample_users(train: Dataset) -> Histories:
-    """Evenly spaced users with a few million ratings between them, or everybody if that is fewer."""
-    users = train.tables.scan("user_stats").select("user_id", "rating_count").sort("user_id").collect()
-    share = min(SAMPLE_RATINGS / int(users["rating_count"].sum()), 1)
-    places = (np.arange(max(int(len(users) * share), 1)) / share).astype(np.int64)
-    return Histories.joined(list(train.batches(users["user_id"].gather(places))))
-
-
-def dense_memory(size: Size, movies: int, matrices: int = 1, other_work: float = 0) -> float:
-    """Square matrices of the head movies, beside the largest of the steps that fit them; as measured, rounded up."""
-    fitting = max(70 * min(size.ratings, SAMPLE_RATINGS), 30 * size.likes, other_work)
-    return matrices * 4 * min(size.movies, movies) ** 2 + fitting + 150 * MB
+def dense_memory(size: Size, movies: int) -> float:
+    """A square matrix of the head movies, beside the range of users that is being added to it."""
+    return 4 * min(size.movies, movies) ** 2 + min(100 * size.ratings, 200 * MB) + 100 * MB
 
 
 class DenseScores(Fitted):

@@ -12,7 +12,7 @@ from reelrank.data.arrays import Arrays, Floats, Ints, let_go, offsets
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.models.ease import by_slots, ease_weights
-from reelrank.models.head_movies import HeadMovies, head_setting, sample_users
+from reelrank.models.head_movies import HeadMovies, head_setting
 from reelrank.models.recency import LATELY, recent_shares
 from reelrank.threads import in_threads, kernel
 from reelrank.values import Value
@@ -34,9 +34,12 @@ class RatingPredictor(Value):
         )
 
     def learn(self, train: Dataset) -> Arrays:
-        head, sample = HeadMovies.of(train, self.movies), sample_users(train)
-        residuals = by_slots(sample.rows, head.slots_of(sample), _residuals(sample)[0], head)
-        return {"weights": ease_weights([residuals], len(head), _RIDGE, train.budget.threads)}
+        head, users = HeadMovies.of(train, self.movies), train.tables.scan("user_stats").select("user_id").collect()
+        residuals = (
+            by_slots(batch.rows, head.slots_of(batch), _residuals(batch)[0], head)
+            for batch in train.batches(users["user_id"])
+        )
+        return {"weights": ease_weights(residuals, len(head), _RIDGE, train.budget.threads)}
 
 
 class PredictedRatings:

@@ -11,13 +11,14 @@ from reelrank.data.arrays import Flags, Floats, to_array
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.data.validation import Validation
-from reelrank.models.daily_likes import DailyLikes
+from reelrank.models.momentum import Momentum
+from reelrank.models.transitions import Transitions
 from reelrank.models.ease import Ease
 from reelrank.models.fitted import Fitted
 from reelrank.models.genre_sets import GenreSets
 from reelrank.models.head_movies import dense_memory
 from reelrank.models.item_cf import ItemCf
-from reelrank.models.network.strategies import LongTerm, Sequence
+from reelrank.models.network.strategies import LongTerm, NextRating, Sequence
 from reelrank.models.strategy import Size, Strategy
 from reelrank.models.trending import Trending
 from reelrank.rank import boosting
@@ -29,10 +30,12 @@ from reelrank.rank.two_stage import Describer, Ranker, Reranker, TwoStage
 from reelrank.values import seed_setting, setting
 
 _OFFERS = (
-    Offer("sequence", Sequence(), 70),
+    Offer("next", NextRating(), 50),
+    Offer("sequence", Sequence(), 60),
     Offer("long_term", LongTerm(), 60),
     Offer("ease", Ease(), 30),
-    Offer("trending", DailyLikes(), 15),
+    Offer("transitions", Transitions(), 50),
+    Offer("trending", Momentum(), 40),
 )
 _LEAVE_WITH = {"network": ("sequence", "long_term"), "ease": ("ease",), "trending": ("trending",)}
 # Labels are few and noisy, so the trees are slow, coarse and much restrained.

@@ -11,12 +11,13 @@ from reelrank.data.catalogue import STARS
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.data.validation import Validation
-from reelrank.models.daily_likes import DAY, MONTH_DAYS, WEEK_DAYS, DailyLikes
 from reelrank.models.ease import Ease
 from reelrank.models.genre_sets import GenreSets
-from reelrank.models.network.strategies import LongTerm, Sequence
+from reelrank.models.momentum import HALF_LIVES, TICKS, Momentum
+from reelrank.models.network.strategies import LongTerm, NextRating, Sequence
 from reelrank.models.rating_predictor import RatingPredictor
-from reelrank.models.recency import LAST, RECENT, recent_shares
+from reelrank.models.recency import LAST, LATELY, RECENT, SITTING_SECONDS, recent_shares
+from reelrank.models.transitions import SIGNALS as TRANSITIONS
 from reelrank.models.transitions import Transitions
 from reelrank.rank.pool import Retrieval, by
 from reelrank.rank.two_stage import Describer, Features
@@ -24,65 +25,86 @@ from reelrank.values import setting
 
 _LIKE_EDGE = 0.875  # of the threshold: midway between a like and the whole star below it
 _LIKE_STEEPNESS = 2  # makes a logistic curve about as steep as the normal one of the user's spread
-_QUIET_WEEK = 50  # imaginary likes, so that one like in an empty week is no trend
-_CHANCE_TRANSITIONS = 1e-4  # A ratio of smaller counts is noise.
+_QUIET = 0.2  # imaginary likes, so that none at all has a logarithm
+_CHANCE_TRANSITIONS = 1e-3  # Smaller sums are noise.
+_YEAR = 365.25 * 86_400
+_SCALES = range(len(HALF_LIVES))
 _c = pl.col
 
 
-def _user_top(column: str) -> pl.Expr:
+def _user_top(value: pl.Expr) -> pl.Expr:
     """The mean of a user's ten highest values, which puts users on one scale."""
-    return _c(column).cast(pl.Float64).top_k(10).mean().over("row")
+    return value.cast(pl.Float64).top_k(10).mean().over("row")
+
+
+def _gap(value: pl.Expr) -> pl.Expr:
+    return value - _user_top(value)
+
+
+def _share(kind: str, scale: int) -> pl.Expr:
+    return ((_c(f"{kind}_{scale}") + _QUIET) / (_c(f"all_{kind}_{scale}") + 1)).log()
+
+
+def _log_sum(name: str) -> pl.Expr:
+    return (_c(name) + _CHANCE_TRANSITIONS).log()
 
 
 _like_chance = (
     -((_c("like_edge") - _c("predicted_rating")) * _LIKE_STEEPNESS / _c("rating_spread")).exp().log1p()
 )
 
-# Features by signal. The columns they read are made in _FlagshipDescriber.
-SIGNALS: Mapping[str, Mapping[str, pl.Expr]] = {
-    "network": {
-        "sequence": _c("sequence"),
-        "sequence_gap": _c("sequence") - _user_top("sequence"),
-        "sequence_place": _c("sequence").rank("min", descending=True).over("row"),
-        "long_term": _c("long_term"),
-        "long_term_gap": _c("long_term") - _user_top("long_term"),
-        "both_heads": _c("sequence") + _c("long_term"),
+# Features by the signals that they rest on. The columns they read are made in _FlagshipDescriber.
+_FEATURES: Mapping[tuple[str, ...], Mapping[str, pl.Expr]] = {
+    ("network",): {
+        **{name: _c(name) for name in ("next", "sequence", "long_term", "sequence_taste", "long_term_taste")},
+        **{f"{name}_gap": _gap(_c(name)) for name in ("next", "sequence", "long_term")},
+        "next_not_soon": _c("next") - _c("sequence"),
         "soon_not_later": _c("sequence") - _c("long_term"),
-        "seen_and_liked": (_c("sequence") + _c("long_term")) / 2 + _like_chance,
     },
-    "ease": {"ease": _c("ease"), "ease_ratio": _c("ease") / (_user_top("ease").abs() + 1e-9)},
-    "opinion": {name: _c(name) for name in ("predicted_residual", "predicted_rating")},
-    "transitions": {
-        "follows_last": _c("follows_last") / (_c("follows_last").max().over("row") + 1e-9),
-        "follows_log": _c("follows_log") - _c("follows_log").cast(pl.Float64).mean().over("row"),
-        "direction": (_c("follows_recent") + _CHANCE_TRANSITIONS)
-        / (_c("precedes_recent") + _CHANCE_TRANSITIONS),
-        **{name: _c(name) for name in ("follows_recent", "direction_log")},
+    ("network", "opinion"): {"seen_and_liked": (_c("sequence") + _c("long_term")) / 2 + _like_chance},
+    ("network", "trending"): {
+        f"taste_now_{scale}": _gap(_c("long_term_taste") + _share("likes", scale)) for scale in (1, 3)
     },
-    "trending": {
-        "week_share": _c("week_likes") / (_c("all_week_likes") + _QUIET_WEEK),
-        "month_lift": (_c("month_likes") + 1) / (_c("all_month_likes") * _c("like_share") + 1),
-        "days_known": (_c("today") - _c("first_day")).clip(0),
-        "years_old": 1970 + _c("today") / 365.25 - _c("year"),
+    ("ease",): {"ease": _c("ease"), "ease_ratio": _c("ease") / (_user_top(_c("ease")).abs() + 1e-9)},
+    ("opinion",): {"predicted_residual": _c("predicted_residual"), "like_chance": _like_chance},
+    ("transitions",): {
+        **{name: _log_sum(name) for name in TRANSITIONS},
+        **{f"{name}_gap": _gap(_log_sum(name)) for name in ("follows_last", "near_recent", "fresh_lately")},
+        "direction": _log_sum("follows_recent") - _log_sum("precedes_recent"),
     },
-    "content": {
+    ("trending",): {
+        **{f"like_share_{scale}": _share("likes", scale) for scale in _SCALES},
+        **{f"rating_share_{scale}": _share("ratings", scale) for scale in (0, 1, 2)},
+        **{f"rise_{scale}": _share("ratings", scale) - _share("ratings", scale + 1) for scale in _SCALES[:-1]},
+        "liked_lately": (_c("likes_3") + 1) / (_c("ratings_3") + 2),
+        "known_for": ((_c("first_tick") - _c("now_tick")).clip(0) + TICKS / 1000).log(),
+        "new_since_visit": _c("first_tick") < _c("last_tick"),
+        "years_old": (1970 + _c("moment") / _YEAR - _c("year")).floor().clip(0).log1p(),
+    },
+    ("content",): {
         **{name: _c(name) for name in ("popularity", "mean", "year", "recent_genres", "usual_genres")},
         "popularity_against_usual": _c("popularity") - _c("usual_popularity"),
         "mean_against_last": _c("mean") - _c("last_mean"),
         "mean_against_usual": _c("mean") - _c("usual_mean"),
         "year_against_recent": _c("year") - _c("recent_year"),
     },
-    "activity": {name: _c(name) for name in ("history_size", "recent_like_rate", "history_days")},
+    ("activity",): {
+        **{name: _c(name).log1p() for name in ("history_size", "history_seconds", "sitting_size", "last_pause")},
+        **{name: _c(name) for name in ("recent_like_rate", "is_dated", "usual_popularity", "usual_novelty")},
+        "time_away": (_c("last_tick") - _c("now_tick")).log1p(),
+    },
 }
+SIGNALS = tuple(dict.fromkeys(signals[0] for signals in _FEATURES))
 
 
 @dataclass(frozen=True)
 class FlagshipFeatures(Features):
-    left_out: str | None = setting(None, kind=str, choices=tuple(SIGNALS), shared="left_out")
+    left_out: str | None = setting(None, kind=str, choices=SIGNALS, shared="left_out")
+    next_rating: NextRating = NextRating()
     sequence: Sequence = Sequence()
     long_term: LongTerm = LongTerm()
     ease: Ease = Ease()
-    trending: DailyLikes = DailyLikes()
+    momentum: Momentum = Momentum()
     predictor: RatingPredictor = RatingPredictor()
     transitions: Transitions = Transitions()
 
@@ -95,28 +117,25 @@ class FlagshipFeatures(Features):
 
 class _FlagshipDescriber(Describer):
     def __init__(self, of: FlagshipFeatures, train: Dataset, retrieval: Retrieval) -> None:
+        heads = {"next": of.next_rating, "sequence": of.sequence, "long_term": of.long_term}
+        self._heads = {name: train.fitted(head) for name, head in heads.items()}
+        self._momentum, self._transitions = train.fitted(of.momentum), train.fitted(of.transitions)
+        train.finish_learning()
+        self._ease, self._predictor = train.fitted(of.ease), train.fitted(of.predictor)
         self.pool, self._genres = train.fitted(retrieval), GenreSets.of(train)
-        self._sequence, self._long_term = train.fitted(of.sequence), train.fitted(of.long_term)
-        self._ease, self._trending = train.fitted(of.ease), train.fitted(of.trending)
-        self._predictor, self._transitions = train.fitted(of.predictor), train.fitted(of.transitions)
-        signals = {signal: group for signal, group in SIGNALS.items() if signal != of.left_out}
-        self._features = {name: value for group in signals.values() for name, value in group.items()}
+        kept = {signals: group for signals, group in _FEATURES.items() if of.left_out not in signals}
+        self._features = {name: value for group in kept.values() for name, value in group.items()}
         self.names = list(self._features)
-        self._movies = train.catalogue.traits.hstack(
-            train.catalogue.movies.select(
-                like_share=_c("like_count") / _c("like_count").sum().clip(1),
-                first_day=_c("first_rated_at").dt.epoch("s").fill_null(train.catalogue.end_second) // DAY,
-            )
-        )
+        self._movies = train.catalogue.traits.with_columns(first_tick=pl.Series(self._momentum.first_ticks()))
         speakers = {
-            self._long_term: ["network", "transitions", "opinion"],
+            self._heads["long_term"]: ["network", "transitions", "opinion"],
             self._ease: ["ease"],
-            self._trending: ["trending"],
+            self._momentum: ["trending"],
         }
         self.groups = {
             model: names
             for model, spoken_for in speakers.items()
-            if (names := [name for signal in spoken_for for name in signals.get(signal, ())])
+            if (names := [name for signals in kept if signals[0] in spoken_for for name in kept[signals]])
         }
 
     def added_to(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
@@ -137,32 +156,41 @@ class _FlagshipDescriber(Describer):
     def _measures(self, batch: Histories, rows: Ints, movies: Ints) -> dict[str, Floats]:
         """By candidate."""
         slots = self._ease.head.slots[movies]
-        evenly = 1 / batch.sizes[batch.rows]
-        return {
-            "sequence": self._sequence.log_chances(batch, rows, movies),
-            "long_term": self._long_term.log_chances(batch, rows, movies),
+        measures = {
             "ease": np.where(slots >= 0, self._ease.scores(batch)[rows, slots], 0),
             **self._predictor.signals(batch, rows, movies),
             **self._transitions.signals(batch, rows, movies),
-            "week_likes": self._trending.likes(batch, rows, movies, WEEK_DAYS),
-            "month_likes": self._trending.likes(batch, rows, movies, MONTH_DAYS),
             "recent_genres": self._genres.matches(batch, recent_shares(batch, RECENT), rows, movies),
-            "usual_genres": self._genres.matches(batch, evenly, rows, movies),
+            "usual_genres": self._genres.matches(batch, 1 / batch.sizes[batch.rows], rows, movies),
         }
+        for name, head in self._heads.items():
+            measures[name], measures[f"{name}_taste"] = head.signals(batch, rows, movies)
+        own, everyone = self._momentum.faded(batch, rows, movies)
+        for prefix, sums in (("", own), ("all_", everyone[rows])):
+            for scale in _SCALES:
+                measures[f"{prefix}likes_{scale}"] = sums[:, 1, scale]
+                measures[f"{prefix}ratings_{scale}"] = sums[:, 0, scale] + sums[:, 1, scale]
+        return measures
 
     def _habits(self, batch: Histories) -> dict[str, Floats | Ints]:
         """By user."""
-        trending, sizes = self._trending, batch.sizes
-        popularity, mean, year = (trait.to_numpy()[batch.movies] for trait in batch.catalogue.traits)
+        sizes, ticks = batch.sizes, self._momentum.ticks
+        popularity, mean, year, first_tick = (trait.to_numpy()[batch.movies] for trait in self._movies)
+        ages = batch.last_seconds[batch.rows] - batch.seconds
+        known_for = np.log1p(np.maximum(first_tick - ticks(batch, batch.seconds), 0))
         return {
-            "today": trending.today(batch),
-            "all_week_likes": trending.all_likes(batch, WEEK_DAYS),
-            "all_month_likes": trending.all_likes(batch, MONTH_DAYS),
+            "moment": batch.moments,
+            "now_tick": ticks(batch, batch.moments),
+            "last_tick": ticks(batch, np.where(sizes > 0, batch.last_seconds, batch.moments)),
             "usual_popularity": batch.sum_by_user(popularity) / np.maximum(sizes, 1),
             "usual_mean": batch.sum_by_user(mean) / np.maximum(sizes, 1),
+            "usual_novelty": -batch.sum_by_user(known_for * recent_shares(batch, LATELY)),
             "last_mean": batch.sum_by_user(mean * recent_shares(batch, LAST)),
             "recent_year": batch.sum_by_user(year * recent_shares(batch, RECENT)),
             "history_size": sizes,
+            "history_seconds": batch.spans,
+            "sitting_size": batch.sum_by_user(ages <= SITTING_SECONDS),
+            "last_pause": np.where(sizes > 1, np.append(ages, [0, 0])[batch.starts[1:] - 2], 0),
             "recent_like_rate": batch.sum_by_user(batch.liked * recent_shares(batch, RECENT)),
-            "history_days": batch.spans / DAY,
+            "is_dated": batch.is_dated * 1,
         }

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Floats, Ints, collect
+from reelrank.data.arrays import Floats, collect, scramble
 from reelrank.data.histories import Histories, row_numbers
 from reelrank.data.validation import Validation
 from reelrank.errors import UnsuitedError
@@ -105,7 +105,7 @@ class TrainingSet:
         """Keep the positives, and so many negatives for each. The choice does not depend on the batch."""
         draws = batch.user_ids.replace_strict(self.users["user_id"], self.users["draw"]).to_numpy()
         user_bits = (draws * 2**32).astype(np.uint64)[rows["row"].to_numpy()] << np.uint64(32)
-        lot = pl.Series("lot", _scramble(user_bits | rows["movie"].to_numpy().astype(np.uint64)))
+        lot = pl.Series("lot", scramble(user_bits | rows["movie"].to_numpy().astype(np.uint64)))
         place = pl.when(pl.col("label") == 0).then("lot").rank("ordinal").over("row")
         kept = (pl.col("label") > 0) | (place <= negatives * pl.col("label").cast(pl.Int64).sum().over("row"))
         return collect(rows.lazy().with_columns(lot).filter(kept).drop("lot"))
@@ -113,10 +113,3 @@ class TrainingSet:
     @cached_property
     def _truth(self) -> pl.DataFrame:
         return self._validation.truth(self.users["user_id"])
-
-
-def _scramble(bits: Ints) -> Ints:
-    """The SplitMix64 finaliser. Library hashes may change between versions; this cannot."""
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return bits ^ (bits >> np.uint64(31))

@@ -1,6 +1,5 @@
-"""A small neural network, in NumPy, that predicts what a history leads to.
+"""A recurrent network, in NumPy, that predicts what a history leads to.
 
-A history becomes five weighted sums ("bags") of movie vectors. One hidden layer, with a path around it,
-feeds two outputs, each of which meets the same movie vectors in a softmax. One is trained on the next
-few ratings, the other on all later likes.
+It reads ratings in order, each with its grade and the pause before it. After any of them, three heads can say
+what comes next, soon and later. Each head is a query, whose product with a movie's vector is the taste for it.
 """

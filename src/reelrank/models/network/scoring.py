@@ -5,135 +5,137 @@ import polars as pl
 
 from reelrank.data.arrays import Arrays, Flags, Floats, Ints
 from reelrank.data.histories import Histories
-from reelrank.models.fitted import because
-from reelrank.models.head_movies import DenseScores, HeadMovies
-from reelrank.models.network.bags import BAGS, HIDDEN, INPUTS, WIDTH, add_rows, bag_entries
-from reelrank.threads import in_threads, kernel, reordering_kernel
+from reelrank.models.exact import Rounded
+from reelrank.models.fitted import Fitted, because
+from reelrank.models.lists import Lists, best_of_dense, empty_heaps
+from reelrank.models.network import trunk
+from reelrank.models.network.layers import Pass
+from reelrank.models.network.prior import PERIODS
+from reelrank.models.timelines import FIRST, minutes_left, timelines
+from reelrank.threads import in_threads, kernel, one_blas_thread, reordering_kernel
 
-_EXPLAINED_AT_ONCE = 4000
-_LARGEST_LOGIT = 60  # exp of more would overflow a float32 sum
+# So much is worked on at once, which stays in the cache.
+_ROWS, _SCORES, _FEWEST_USERS = 1024, 2**19, 16
+_LIMIT = np.float32(60)  # of a logit: exp of more would overflow a sum
 
 
 class TrainedNetwork:
-    def __init__(self, head: HeadMovies, weights: Arrays) -> None:
-        self.head, self.weights = head, weights
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays, self.vectors = arrays, Rounded(arrays["vectors"])
+        self._layers = {name: Rounded(arrays[name].T) for name in trunk.LAYERS}
 
-    def entries(self, batch: Histories) -> tuple[Ints, Ints, Floats]:
-        given = (self.head.slots_of(batch), batch.catalogue.stars(batch.ratings), batch.seconds)
-        dated = np.zeros(len(batch), np.bool_)
-        return batch.once(
-            (self, "entries"), lambda: bag_entries(batch.starts[:-1], batch.starts[1:], dated, *given)
-        )
+    def periods(self, batch: Histories) -> Ints:
+        """That of each user's moment. A few undated ratings are about a taste, not about a time."""
+        periods = np.searchsorted(self.arrays["period_edges"], minutes_left(batch, batch.moments))
+        return np.where(batch.is_dated | (batch.sizes == 0), periods, PERIODS)
 
-    def layer(self, batch: Histories) -> Floats:
-        """The hidden units and the inputs side by side, which is what the outputs read."""
+    def queries(self, batch: Histories) -> Floats:
+        """Heads × users × (a vector, and the weight of the lift)."""
+        return batch.once(self, lambda: self._queries(batch))
 
-        def compute() -> Floats:
-            (bags, positions, shares), inputs = (
-                self.entries(batch),
-                np.zeros((len(batch), INPUTS), np.float32),
-            )
-            add_rows(
-                inputs.reshape(-1, WIDTH),
-                bags,
-                self.weights["vectors"],
-                self.head.slots_of(batch)[positions],
-                shares,
-            )
-            hidden = _product(batch, inputs, self.weights["hidden"], self.weights["hidden_bias"])
-            return np.hstack([np.maximum(hidden, 0), inputs])
+    def _queries(self, batch: Histories) -> Floats:
+        lines, users = timelines(batch), np.flatnonzero(batch.sizes)
+        sizes = np.minimum(batch.sizes[users], self.arrays["window"])
+        starts = np.concatenate([[0], np.cumsum(sizes)])
+        read = np.arange(starts[-1]) + np.repeat(batch.starts[users + 1] - starts[1:], sizes)
+        movies, grades, pauses = lines.movies[read], lines.grades[read], lines.pauses[read]
+        pauses[starts[:-1]] = FIRST
+        queries = np.zeros((trunk.HEADS, len(batch), trunk.WIDTH + 1), np.float32)
+        queries[:, :, -1] = 1  # Without a history there is only the prior.
+        edges = np.unique(np.searchsorted(starts, [*range(0, starts[-1], _ROWS), starts[-1]]))
 
-        return batch.once((self, "layer"), compute)
+        def run(first: int, last: int) -> None:
+            for one, beyond in zip(edges[first:last], edges[first + 1 : last + 1], strict=True):
+                rows = slice(starts[one], starts[beyond])
+                given = (self.arrays["vectors"][movies[rows]], grades[rows], pauses[rows])
+                found = trunk.queries(Pass(self._layers), *given)[0]
+                queries[:, users[one:beyond]] = found[starts[one + 1 : beyond + 1] - 1 - rows.start].swapaxes(0, 1)
+
+        with one_blas_thread():
+            in_threads(run, len(edges) - 1, batch.catalogue.threads, 1)
+        return queries
 
 
-class OutputScores(DenseScores):
-    def __init__(self, network: TrainedNetwork, output: str) -> None:
-        self.head, self._network, self._output = network.head, network, output
+class HeadScores(Fitted):
+    """A score is the log of the movie's share of the ratings around that time, plus the user's taste for it."""
 
-    def counted(self, batch: Histories) -> Flags:
-        return np.ones(len(batch.movies), np.bool_)
+    def __init__(self, network: TrainedNetwork, head: int) -> None:
+        self._network, self._head = network, head
+        self._prior = network.arrays["shares"], network.arrays["lifts"]
 
-    def compute_scores(self, batch: Histories) -> Floats:
-        network, weights = self._network, self._network.weights
-        output = _product(batch, network.layer(batch), weights[self._output])
-        return _product(batch, output, weights["vectors_by_column"], weights[f"{self._output}_bias"])
+    def serves(self, batch: Histories) -> Flags:
+        return np.ones(len(batch), np.bool_)
 
-    def log_chances(self, batch: Histories, rows: Ints, movies: Ints) -> Floats:
-        """The log of the softmax over unseen movies. One outside the head movies gets the user's lowest."""
-        scores, slots, wanted = self.scores(batch), self.head.slots_of(batch), self.head.slots[movies]
-        odds = np.exp(np.clip(scores, -_LARGEST_LOGIT, _LARGEST_LOGIT))
-        odds[batch.rows[slots >= 0], slots[slots >= 0]] = 0
-        chosen = np.where(wanted >= 0, scores[rows, wanted], scores.min(axis=1)[rows])
-        chances: Floats = chosen - np.log(odds.sum(axis=1) + np.float32(1e-30))[rows]
-        return chances
+    def rank(self, batch: Histories, n: int) -> Lists:
+        heaps, totals = self._over_all_movies(batch, n)
+        batch.once((self, "totals"), lambda: totals)
+        return Lists.from_heaps(heaps)
+
+    def signals(self, batch: Histories, rows: Ints, movies: Ints) -> tuple[Floats, Floats]:
+        """The log of the softmax over unseen movies, and the taste alone."""
+        network, (shares, lifts) = self._network, self._prior
+        queries = network.queries(batch)[self._head]
+        tastes = _pair_products(queries, rows, network.arrays["vectors"], movies)
+        scores = tastes + shares[movies] + queries[rows, -1] * lifts[network.periods(batch)[rows], movies]
+        totals = batch.once((self, "totals"), lambda: self._over_all_movies(batch, 1)[1])
+        return scores - np.log(totals + np.float32(1e-30))[rows], tastes
 
     def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        pieces = (
-            slice(first, first + _EXPLAINED_AT_ONCE) for first in range(0, len(rows), _EXPLAINED_AT_ONCE)
-        )
-        sources = np.concatenate([self._sources(batch, rows[piece], movies[piece]) for piece in pieces])
-        return because(batch, sources, "liked by people with a history like yours")
+        vectors = self._network.vectors.whole  # They are all about equally long.
+        closest = _closest_likes(rows, movies, batch.starts, batch.movies, batch.liked, vectors)
+        return because(batch, closest, "liked by people with a history like yours")
 
-    def _sources(self, batch: Histories, rows: Ints, movies: Ints) -> Ints:
-        """A score is linear in the bags once the active hidden units are known, so it splits by rating."""
-        network, weights, targets = self._network, self._network.weights, self.head.slots[movies]
-        to_layer = weights["vectors"][targets] @ weights[self._output].T
-        to_hidden = to_layer[:, :HIDDEN] * (network.layer(batch)[rows, :HIDDEN] > 0)
-        to_inputs = to_hidden @ weights["hidden"].T + to_layer[:, HIDDEN:]
-        bags, positions, shares = network.entries(batch)
-        entries = (np.searchsorted(bags, np.arange(len(batch) + 1) * BAGS), bags, positions, shares)
-        history = (batch.starts, self.head.slots_of(batch), batch.liked)
-        sources = np.full(len(rows), -1, np.int64)
-        given = (rows, to_inputs, *entries, *history, weights["vectors"], sources)
-        in_threads(lambda first, last: _main_sources(first, last, *given), len(rows), batch.catalogue.threads)
-        return np.where(targets >= 0, sources, -1)
+    def _over_all_movies(self, batch: Histories, n: int) -> tuple[Ints, Floats]:
+        """The heaps of the best, and the sums of exp(score) over unseen movies."""
+        network, columns = self._network, np.arange(len(batch.allowed), dtype=np.int32)
+        queries, periods = network.queries(batch)[self._head], network.periods(batch)
+        heaps, totals = empty_heaps(len(batch), n), np.empty(len(batch), np.float32)
+        step = max(_SCORES // len(columns), _FEWEST_USERS)
 
+        def run(first: int, last: int) -> None:
+            for one in range(first, last, step):
+                users = slice(one, min(one + step, last))
+                starts = batch.starts[one : users.stop + 1]
+                scores = np.ascontiguousarray(queries[users, :-1]) @ network.vectors
+                _add_prior(scores, queries[users], periods[users], *self._prior, starts, batch.movies)
+                best_of_dense(0, len(scores), starts, batch.movies, batch.allowed, scores, columns, heaps[users])
+                totals[users] = np.exp(scores, out=scores).sum(axis=1)
 
-def _product(batch: Histories, left: Floats, right: Floats, bias: Floats | float = 0) -> Floats:
-    """left @ right + bias. BLAS would round a row differently depending on the rows around it."""
-    sums = np.full((len(left), right.shape[1]), bias, np.float32)
-    in_threads(
-        lambda first, last: _add_product(first, last, left, right, sums), len(left), batch.catalogue.threads
-    )
-    return sums
+        with one_blas_thread():
+            in_threads(run, len(batch), batch.catalogue.threads, _FEWEST_USERS)
+        return heaps, totals
 
 
 @kernel
-def _add_product(first: int, last: int, left: Floats, right: Floats, sums: Floats) -> None:
-    """Four terms at a time, so the inner size must be a multiple of four. Rows go in groups that share the cache."""
-    for group in range(first, last, 8):
-        for k in range(0, len(right), 4):
-            a, b, c, d = right[k], right[k + 1], right[k + 2], right[k + 3]
-            for row in range(group, min(group + 8, last)):
-                total, w, x, y, z = (
-                    sums[row],
-                    left[row, k],
-                    left[row, k + 1],
-                    left[row, k + 2],
-                    left[row, k + 3],
-                )
-                for column in range(len(total)):
-                    total[column] += (w * a[column] + x * b[column]) + (y * c[column] + z * d[column])
+def _add_prior(
+    scores: Floats, queries: Floats, periods: Ints, shares: Floats, lifts: Floats, starts: Ints, seen: Ints
+) -> None:
+    for user in range(len(scores)):
+        row, lift, trust = scores[user], lifts[periods[user]], queries[user, -1]
+        for movie in range(len(row)):
+            row[movie] = min(max(row[movie] + shares[movie] + trust * lift[movie], -_LIMIT), _LIMIT)
+        for movie in seen[starts[user] : starts[user + 1]]:
+            row[movie] = -_LIMIT
 
 
 @kernel
-def _main_sources(
-    first: int, last: int, rows: Ints, to_inputs: Floats, entry_starts: Ints, bags: Ints, positions: Ints,
-    shares: Floats, starts: Ints, slots: Ints, liked: Flags, vectors: Floats, sources: Ints,
-) -> None:  # fmt: skip
-    """The position of the like that adds most to each score, if any adds something."""
-    for pair in range(first, last):
-        user = rows[pair]
-        added = np.zeros(starts[user + 1] - starts[user], np.float32)
-        for entry in range(entry_starts[user], entry_starts[user + 1]):
-            if liked[positions[entry]]:
-                vector, slope = (
-                    vectors[slots[positions[entry]]],
-                    to_inputs[pair, bags[entry] % BAGS * WIDTH :],
-                )
-                added[positions[entry] - starts[user]] += shares[entry] * _dot(vector, slope)
-        if len(added) and added.max() > 0:
-            sources[pair] = starts[user] + added.argmax()
+def _pair_products(queries: Floats, rows: Ints, vectors: Floats, movies: Ints) -> Floats:
+    products = np.empty(len(rows), np.float32)
+    for pair in range(len(rows)):
+        products[pair] = _dot(vectors[movies[pair]], queries[rows[pair]])
+    return products
+
+
+@kernel
+def _closest_likes(rows: Ints, targets: Ints, starts: Ints, movies: Ints, liked: Flags, vectors: Floats) -> Ints:
+    """The position of the like whose vector is nearest each target's, or -1."""
+    best = np.full(len(rows), -1, np.int64)
+    for pair in range(len(rows)):
+        most = np.float32(0)
+        for position in range(starts[rows[pair]], starts[rows[pair] + 1]):
+            if liked[position] and (product := _dot(vectors[targets[pair]], vectors[movies[position]])) > most:
+                most, best[pair] = product, position
+    return best
 
 
 @reordering_kernel

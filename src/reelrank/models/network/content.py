@@ -1,0 +1,71 @@
+"""What is known of a movie besides who rated it. Rarely rated movies get most of their vector from this."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from reelrank.data.arrays import Floats, Ints, collect, offsets, to_array
+from reelrank.data.dataset import Dataset
+
+_BANDS = 8  # overlapping ones, over the range of each trait
+_WORDS = 1000  # of genres, and of tags: those on the most movies
+_WORDS_PER_MOVIE = 8
+_FEWEST_MOVIES = 3  # A word on fewer says no more than the movies' own vectors do.
+
+
+class Content(NamedTuple):
+    """Movies × terms, in CSR form."""
+
+    starts: Ints
+    terms: Ints
+    weights: Floats
+
+
+def content(train: Dataset) -> Content:
+    catalogue = train.catalogue
+    tags = train.tables.scan("train_tags").select("movie_id", word=pl.col("tag").str.to_lowercase())
+    genres = train.tables.scan("movie_genres").select("movie_id", word="genre")
+    kinds = [_words(catalogue.numbered(words)) for words in (genres, tags)]
+    traits = catalogue.traits.lazy().with_row_index("movie")
+    kinds += [_bands(traits, trait) for trait in catalogue.traits.columns]
+    entries = collect(
+        pl.concat(
+            (rows.select("movie", "term", "weight", kind=kind) for kind, rows in enumerate(kinds)),
+            how="vertical_relaxed",
+        )
+        .with_columns(term=pl.struct("kind", "term").rank("dense") - 1)
+        .sort("movie", "term")
+    )
+    return Content(
+        offsets(to_array(entries["movie"], np.int32), len(catalogue.movies)),
+        to_array(entries["term"], np.int32),
+        to_array(entries["weight"], np.float32),
+    )
+
+
+def _words(uses: pl.LazyFrame) -> pl.LazyFrame:
+    """Each movie's commonest words, as a vector of unit length."""
+    pairs = uses.drop_nulls("word").group_by("movie", "word").agg(uses=pl.len())
+    words = pairs.group_by("word").agg(movies=pl.len()).filter(pl.col("movies") >= _FEWEST_MOVIES)
+    terms = words.sort("movies", "word", descending=True).head(_WORDS).with_row_index("term")
+    return (
+        pairs.join(terms, on="word")
+        .sort("uses", "term", descending=[True, False])
+        .group_by("movie")
+        .head(_WORDS_PER_MOVIE)
+        .with_columns(weight=1 / pl.len().over("movie").sqrt())
+    )
+
+
+def _bands(traits: pl.LazyFrame, trait: str) -> pl.LazyFrame:
+    """Two neighbouring bands share each movie. They are spaced by the movies' ratings, not by their number."""
+    ratings = pl.col("popularity").exp().round()
+    below = (ratings.cum_sum() - ratings).min().over(trait) / ratings.sum()
+    places = traits.sort(trait).select("movie", place=below * (_BANDS - 1))
+    return pl.concat(
+        places.with_columns(term=pl.col("place").floor().cast(pl.Int32) + side).with_columns(
+            weight=(1 - (pl.col("place") - pl.col("term")).abs()) / 2
+        )
+        for side in (0, 1)
+    )
