@@ -225,6 +225,7 @@ class Workspace:
         n: int = defaults.LIST_LENGTH,
         genre: Genres = None,
         year: Years = None,
+        novelty: float | None = None,
         rating_scale: float | None = None,
         date_order: str | None = None,
     ) -> pl.DataFrame:
@@ -238,7 +239,7 @@ class Workspace:
                 person = recommender.people.known(user)
             else:
                 person = recommender.people.who_likes([like] if isinstance(like, str) else like)
-            return recommender.recommend(person, strategy, _length(n), _filter(genre, year))
+            return recommender.recommend(person, strategy, _length(n), _filter(genre, year), novelty)
 
     def similar(
         self, title: str, *, n: int = defaults.LIST_LENGTH, genre: Genres = None, year: Years = None
@@ -256,6 +257,7 @@ class Workspace:
         n: int = defaults.LIST_LENGTH,
         genre: Genres = None,
         year: Years = None,
+        novelty: float | None = None,
     ) -> int:
         """Write every user's list as parquet, csv or json, by default as the name ends. Returns how many users."""
         form = form or Path(output).suffix.lower().lstrip(".")
@@ -263,7 +265,7 @@ class Workspace:
             raise ReelrankError(f"The lists of all users go to a file ending in .{', .'.join(saving.FORMS)}.")
         check_not_input(_path(output), self.input_paths)
         with self._recommender() as recommender, output_file(_path(output)) as aside:
-            return recommender.recommend_all(aside, form, strategy, _length(n), _filter(genre, year))
+            return recommender.recommend_all(aside, form, strategy, _length(n), _filter(genre, year), novelty)
 
     def export(self, folder: PathLike) -> list[Path]:
         """Write train.csv, eval_users.csv, truth.qrels and a TREC run for each strategy."""

@@ -37,12 +37,12 @@ BUILT_IN = {
         Listing("models.ease:Ease", "a ridge regression from the user's likes, over the most rated movies"),
         Listing(
             "models.network.strategies:Sequence",
-            "what gets liked next after such a history, by a small network",
+            "what gets liked next after such a history, by a recurrent network",
         ),
         Listing("models.network.strategies:LongTerm", "what gets liked in the long run, by the same network"),
         Listing("models.trending:Trending", "likes, faded by their age at the moment of the list"),
         Listing(
-            "rank.flagship:Flagship", "a LightGBM ranker over a pool from ease, the network and recent likes"
+            "rank.flagship:Flagship", "a ranker over a pool from the network, ease, transitions and trends"
         ),
     )
 }

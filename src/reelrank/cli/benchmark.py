@@ -49,6 +49,7 @@ _STRATEGIES = "\n".join(f"{item.label or '':3}{item.name:19}{item.description}" 
 @click.option(
     "--eval-share", type=float, help=f"The share of users scored.  [default: {Settings.eval_share}]"
 )
+@click.option("--effort", type=float, help="Multiply the network's training by this.  [default: 1]")
 @click.option("--seed", type=int, help=f"For folds and training.  [default: {Settings.seed}]")
 @click.option("--config", type=options.EXISTING_FILE, help="A TOML file of settings; options override it.")
 @click.option("--report", is_flag=True, help="End by writing the HTML report.")

@@ -21,6 +21,11 @@ from reelrank.cli.output import TEXT_FORMS, chosen_form, show_frame
 )
 @options.movie_list
 @click.option(
+    "--novelty",
+    type=float,
+    help="From 0, the surest bets, to 1, little-known movies.  [default: 0, or learned for a few undated ratings]",
+)
+@click.option(
     "--rating-scale", type=click.FloatRange(0, min_open=True), help="The top of a plain CSV's scale."
 )
 @options.date_order

@@ -25,9 +25,10 @@ class Catalogue:
         return to_array(self.movies["rating_count"] > 0, np.bool_)
 
     @cached_property
-    def has_times(self) -> bool:
-        """Even of a dated log, train may have none: new-user takes them from its newcomers."""
-        return not self.movies["last_rated_at"].is_null().all()
+    def is_head(self) -> Flags:
+        """The most liked movies, which hold a third of the likes, and which `tail_ndcg` leaves out."""
+        likes = pl.col("like_count")
+        return to_array(self.movies.select(3 * (likes.cum_sum() - likes) < likes.sum()).to_series(), np.bool_)
 
     @cached_property
     def end_second(self) -> int:

@@ -8,7 +8,7 @@ import polars as pl
 from reelrank.data.dataset import Dataset
 from reelrank.data.inputs import define_inputs, describe_inputs
 from reelrank.data.log import Log, announced_log, count_ratings, scale_of, store_latest
-from reelrank.data.splits.by_lot import Random
+from reelrank.data.splits.by_lot import Newcomers, Random
 from reelrank.data.splits.by_time import GlobalTime
 from reelrank.data.splits.split import Split
 from reelrank.data.validation import Validation
@@ -24,7 +24,7 @@ _FEWEST_FIT_USERS = 30  # With fewer, as under --eval-share 1, rankers learn fro
 
 
 class Cut:
-    def __init__(self, log: Log, split: Split, view: Tables | None = None) -> None:
+    def __init__(self, log: Log, split: Split, view: Tables | None = None, is_inner: bool = False) -> None:
         """`view` is a child of the log's tables that names the results, or picks the fold."""
         self.split = split
         test_repeats = split.test_repeats(log)
@@ -40,15 +40,22 @@ class Cut:
         else:
             scale = tables.store("rating_scale", scale_of(tables, count_ratings(tables, tables["train"])))
         tables.define(rating_scale=scale)
-        self.train = Dataset(tables.only(*_FOR_MODELS), log.is_dated, self._validation, split.has_one_cutoff)
+        self.train = Dataset(
+            tables.only(*_FOR_MODELS),
+            log.is_dated,
+            self._validations,
+            split.has_one_cutoff,
+            is_inner=is_inner,
+        )
         tables.borrow(self.train.tables, "user_stats", "movie_stats")
 
-    def _validation(self, ahead: bool) -> Validation:
+    def _validations(self) -> Iterator[Validation]:
         fit_users = self.tables.scan("user_folds").select((pl.col("fold") == "fit").sum()).collect().item()
         spares_eval_users = fit_users >= _FEWEST_FIT_USERS
         if self.split.teaches_with_test_rows and spares_eval_users:
-            return Validation(self.train, self.tables, spares_eval_users=True)
-        return _inner_cut(self.train, self.split, spares_eval_users, "train", ahead)
+            yield Validation(self.train, self.tables, spares_eval_users=True)
+        else:
+            yield from _inner_cuts(self.train, self.split, spares_eval_users, "train")
 
 
 def folds(log: Log, split: Split, count: int) -> Iterator[Cut]:
@@ -68,12 +75,13 @@ def uncut(log: Log) -> Dataset:
     manner = GlobalTime(train_share=tables.variables["train_share"]) if log.is_dated else Random()
     scale = _shown_log_scale(tables)
     everything = tables.child().define(train=tables["ratings"], train_tags=tables["tags"], rating_scale=scale)
-    dataset: Dataset = Dataset(
-        everything.only(*_FOR_MODELS),
-        log.is_dated,
-        lambda ahead: _inner_cut(dataset, manner, False, "all ratings", ahead),
-        is_for_now=True,
-        stores_profiles=False,
+
+    def validations() -> Iterator[Validation]:
+        yield from _inner_cuts(dataset, manner, False, "all ratings")
+        yield _inner_cut(_as_log(dataset), Newcomers(), False, "all ratings")
+
+    dataset = Dataset(
+        everything.only(*_FOR_MODELS), log.is_dated, validations, is_for_now=True, stores_profiles=False
     )
     return dataset
 
@@ -87,19 +95,28 @@ def _shown_log_scale(tables: Tables) -> Stored:
     return tables.show("rating_scale", tables.stored("log_scale"), sql_files()["rating_scale"].comment)
 
 
-def _inner_cut(
-    train: Dataset, outer: Split, spares_eval_users: bool, of_what: str, ahead: bool
-) -> Validation:
-    """It starts from a Dataset, so whatever the split does, it has only train rows to do it to."""
+def _inner_cuts(train: Dataset, outer: Split, spares_eval_users: bool, of_what: str) -> Iterator[Validation]:
+    """The usual one. Where lists are for a later time, also one before that, and one between each user's visits."""
+    log = _as_log(train)
+    yield (first := _inner_cut(log, outer.validation(log), spares_eval_users, of_what))
+    if sittings := outer.sittings(log):
+        yield _inner_cut(_as_log(first.train), outer.validation(log), spares_eval_users, of_what)
+        yield _inner_cut(log, sittings, spares_eval_users, of_what)
+
+
+def _as_log(train: Dataset) -> Log:
+    """Inner cuts start from a Dataset, so whatever a split does, it has only train rows to do it to."""
     tables = train.tables.only("movies", "movie_genres", "user_ranges")
     tables.define(
         log=train.tables["train"], tags=train.tables["train_tags"], log_scale=train.tables["rating_scale"]
     )
-    log = Log(tables, train.is_dated, keeps_scale=True)
-    later_visits = outer.validation_ahead(log) if ahead else None
-    split = (later_visits or outer.validation(log)).settled(log)
-    view = tables.named(
+    return Log(tables, train.is_dated, keeps_scale=True)
+
+
+def _inner_cut(log: Log, split: Split, spares_eval_users: bool, of_what: str) -> Validation:
+    split = split.settled(log)
+    view = log.tables.named(
         split.inner_prefix, note=f"For training rankers: {of_what}, cut again.", is_kept=False
     )
-    cut = Cut(log, split, view)
-    return Validation(cut.train, cut.tables, spares_eval_users, looks_ahead=later_visits is not None)
+    cut = Cut(log, split, view, is_inner=True)
+    return Validation(cut.train, cut.tables, spares_eval_users, split.has_newcomers)

@@ -45,17 +45,19 @@ class Dataset:
         self,
         tables: Tables,
         is_dated: bool,
-        validate: Callable[[bool], "Validation"],
+        validations: Callable[[], Iterator["Validation"]],
         is_for_now: bool,
         stores_profiles: bool = True,
+        is_inner: bool = False,
     ) -> None:
         self.tables, self.is_dated = tables.child("stats"), is_dated
         self.budget, self._cache = tables.cache.budget, tables.cache
         self.key = self._cache.key([self.tables[name].key for name in _WHAT_IT_IS], is_for_now)
-        self._validate, self._is_for_now, self._stores_profiles = validate, is_for_now, stores_profiles
+        self._is_for_now, self._stores_profiles, self._is_inner = is_for_now, stores_profiles, is_inner
         self._made: dict[str, tuple[Any, set[str], object]] = {}
         self._for_learning: dict[str, Any] = {}
-        self._validations: dict[bool, Validation] = {}
+        self._validations: list[Validation] = []
+        self._uncut = validations()  # those that nobody has asked for yet
         self._being_made: list[set[str]] = []  # for each value being made, the validations that it has used
 
     @cached_property
@@ -137,12 +139,16 @@ class Dataset:
 
     # What is learned from it
 
-    def validation(self, ahead: bool = False) -> "Validation":
-        """The cut that rankers learn from. With `ahead`, one between visits if the split asks about later ones."""
-        if ahead not in self._validations:
-            self._validations[ahead] = self._validate(ahead)
-        self._note({self._validations[ahead].key})
-        return self._validations[ahead]
+    def validation(self) -> "Validation":
+        """The cut that rankers learn from."""
+        return self.validations(1)[0]
+
+    def validations(self, most: int | None = None) -> list["Validation"]:
+        """That cut, and any others that show more of what the lists are for."""
+        while (most is None or len(self._validations) < most) and (cut := next(self._uncut, None)):
+            self._validations.append(cut)
+        self._note({cut.key for cut in self._validations[:most]})
+        return self._validations[:most]
 
     def fitted(self, model: Fittable[_Fitted]) -> _Fitted:
         """The model fitted on this, once however many strategies use it."""
@@ -177,9 +183,12 @@ class Dataset:
         """The key of what a value has made from this: it covers any validation that it learned from."""
         return self._cache.key(value, self.key, sorted(self._made[self._cache.key(value)][1]))
 
-    def learned(self, name: str, learner: Learner) -> Arrays:
-        """Its arrays: from the cache if they are there, and mapped, so that only what is used is read."""
-        if not is_repeatable(learner):
+    def learned(self, name: str, learner: Learner, is_bulky: bool = False) -> Arrays:
+        """Its arrays: from the cache if they are there, and mapped, so that only what is used is read.
+
+        Those that are bulky, and quick to make again, are not stored for an inner cut.
+        """
+        if not is_repeatable(learner) or (is_bulky and self._is_inner):
             return dict(learner.learn(self))
         return self.cached(name, learner, lambda: learner.learn(self))
 
@@ -203,7 +212,7 @@ class Dataset:
     def forget(self) -> None:
         """Let the fitted models leave memory."""
         self._made.clear()
-        for validation in self._validations.values():
+        for validation in self._validations:
             self.forget_inner(validation)
         self.finish_learning()
 

@@ -38,6 +38,7 @@ class Histories:
     allowed: Flags  # by movie: may it be recommended?
     catalogue: Catalogue
     source: str | None  # the key of the Dataset whose very users these are, in order of id
+    novelty: float | None = None  # if these people asked for one
     _results: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod

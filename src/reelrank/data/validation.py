@@ -11,15 +11,20 @@ if TYPE_CHECKING:
 
 
 class Validation:
-    """`train` holds the histories. If it `spares_eval_users`, it gives out nothing that was held back from them."""
+    """`train` holds the histories. If it `spares_eval_users`, it gives out nothing that was held back from them.
+
+    If it `has_newcomers`, its users with truth stand for strangers who bring some ratings without dates.
+    """
 
     def __init__(
-        self, train: "Dataset", cut: Tables, spares_eval_users: bool, looks_ahead: bool = False
+        self, train: "Dataset", cut: Tables, spares_eval_users: bool, has_newcomers: bool = False
     ) -> None:
-        self.train, self.looks_ahead = train, looks_ahead
+        self.train, self.has_newcomers = train, has_newcomers
         self._folds, self._truth = cut.stored("user_folds"), cut.stored("truth")
         self._spares_eval_users = spares_eval_users
-        self.key = cut.cache.key(train.key, self._folds.key, self._truth.key, spares_eval_users, looks_ahead)
+        self.key = cut.cache.key(
+            train.key, self._folds.key, self._truth.key, spares_eval_users, has_newcomers
+        )
 
     def users(self, limit: int, with_truth: bool) -> pl.DataFrame:
         """Up to `limit` warm users, in the order of their `draw`, which is random.

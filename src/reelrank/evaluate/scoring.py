@@ -108,7 +108,7 @@ class _Pass:
                 if table not in widest or len(model.describer.names) > len(widest[table][1].names):
                     widest[table] = stages, model.describer
         for table, (stages, describer) in widest.items():
-            recipe = [table.key, stages.features, self._train.validation(stages.ranker.looks_ahead).key]
+            recipe = [table.key, stages.features, self._train.validation().key]
             features = self._want(stages.features.table, recipe, partial(_features, describer))
             self._tables.show(stages.features.table, features, stages.features.about, is_kept=False)
         return pools

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import pair_keys
+from reelrank.data.arrays import Floats, Ints, pair_keys
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories, row_numbers
 from reelrank.data.validation import Validation
@@ -15,9 +15,10 @@ from reelrank.models.strategy import Strategy
 
 _Strategy = TypeVar("_Strategy", bound=Strategy)
 _USERS = 4000  # Their mean NDCG is good to about 0.005, and its differences to far less.
-_DEPTH = 10
+DEPTH = 10
+_GAINS = 1 / np.log2(np.arange(DEPTH) + 2)
 _ABOUT = f"""One row per value that was tried on the validation cut. The first with the highest NDCG was taken.
-  ndcg: at {_DEPTH}, over up to {_USERS:,} of that cut's users"""
+  ndcg: at {DEPTH}, over up to {_USERS:,} of that cut's users"""
 
 
 def best_on_validation(
@@ -35,6 +36,11 @@ def best_on_validation(
     return options[table.read()["ndcg"].arg_max() or 0]
 
 
+def ideal_gains(truth_sizes: Ints) -> Floats:
+    """What NDCG divides by."""
+    return np.cumsum(_GAINS)[np.clip(truth_sizes, 1, DEPTH) - 1]
+
+
 def _ndcg(validation: Validation, options: Sequence[Strategy]) -> list[float]:
     train, user_ids = validation.train, validation.users_with_truth(_USERS)
     if user_ids.is_empty() or not train.catalogue.rated.any():
@@ -44,14 +50,13 @@ def _ndcg(validation: Validation, options: Sequence[Strategy]) -> list[float]:
         validation.truth(user_ids).lazy().join(row_numbers(users.user_ids), on="user_id")
     )
     rows, movies = (column.to_numpy() for column in truth.select("row", "movie").collect())
-    gains = 1 / np.log2(np.arange(_DEPTH) + 2)
-    best = np.cumsum(gains)[np.minimum(np.bincount(rows, minlength=len(users)), _DEPTH) - 1]
+    best = ideal_gains(np.bincount(rows, minlength=len(users)))
 
     def of(option: Strategy) -> float:
-        listed = pair_keys(np.arange(len(users))[:, None], option.fit(train).top(users, _DEPTH).movies)
+        listed = pair_keys(np.arange(len(users))[:, None], option.fit(train).top(users, DEPTH).movies)
         return round(
             float(
-                ((np.isin(listed, pair_keys(rows, movies), kind="sort") * gains).sum(axis=1) / best).mean()
+                ((np.isin(listed, pair_keys(rows, movies), kind="sort") * _GAINS).sum(axis=1) / best).mean()
             ),
             9,
         )

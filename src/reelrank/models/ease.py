@@ -29,7 +29,9 @@ class Ease(Strategy):
     family = "flagship"
 
     def fit(self, train: Dataset) -> "EaseScores":
-        return EaseScores(HeadMovies.of(train, self.movies), train.learned("ease_weights", self)["weights"])
+        return EaseScores(
+            HeadMovies.of(train, self.movies), train.learned("ease_weights", self, is_bulky=True)["weights"]
+        )
 
     def learn(self, train: Dataset) -> Arrays:
         head = HeadMovies.of(train, self.movies)

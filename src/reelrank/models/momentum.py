@@ -22,7 +22,9 @@ TICKS = 2**14
 HALF_LIVES = TICKS / 4.0 ** np.arange(5, 0, -1)  # from a thousandth of the ratings to a quarter
 _SHELLS = np.unique(np.concatenate([[0], np.ceil(TICKS / 2 ** np.arange(0, 11.5, 0.75))])).astype(np.int64)
 # Half-lives × shells: the mean weight of a rating whose age lies between two of those.
-_FADES = -np.diff(np.exp2(-_SHELLS / HALF_LIVES[:, None])) * HALF_LIVES[:, None] / np.log(2) / np.diff(_SHELLS)
+_FADES = (
+    -np.diff(np.exp2(-_SHELLS / HALF_LIVES[:, None])) * HALF_LIVES[:, None] / np.log(2) / np.diff(_SHELLS)
+)
 _CHARTS, _CHART_SIZE = 256, 400
 _CHART_HALF_LIVES = np.array([1, 16])  # in charts
 
@@ -46,7 +48,13 @@ class Momentum(Strategy):
         starts, ages, totals = _ages_by_movie(lines, clock, movie_count)
         for row in np.flatnonzero(np.diff(starts) > 1):
             ages[starts[row] : starts[row + 1]].sort()
-        return {"clock": clock, "starts": starts, "ages": ages, "totals": totals, "charts": _charts(starts, ages)}
+        return {
+            "clock": clock,
+            "starts": starts,
+            "ages": ages,
+            "totals": totals,
+            "charts": _charts(starts, ages),
+        }
 
     def memory(self, size: Size) -> float:
         return timelines_memory(size) + 2 * size.ratings + 4 * _CHARTS * size.movies
@@ -70,9 +78,9 @@ class RecentRatings(Fitted):
         _from_charts(batch.starts, batch.movies, batch.allowed, self._arrays["charts"], charts, heaps)
         return Lists.from_heaps(heaps)
 
-    def faded(self, batch: Histories, rows: Ints, movies: Ints) -> tuple[Floats, Floats]:
-        """By half-life: the faded ratings and likes of each candidate, and of all movies by user."""
-        nows, arrays = self.ticks(batch, batch.moments), self._arrays
+    def faded(self, batch: Histories, rows: Ints, movies: Ints, seconds: Ints) -> tuple[Floats, Floats]:
+        """Candidates × (other ratings, likes) × half-lives, as of a time for each user: of that movie, and of all."""
+        nows, arrays = self.ticks(batch, seconds), self._arrays
         # Users with one moment share their candidates' sums.
         pairs, back = np.unique(movies.astype(np.int64) * TICKS + nows[rows], return_inverse=True)
         sums = np.empty((len(pairs), 2, len(HALF_LIVES)), np.float32)
@@ -80,7 +88,7 @@ class RecentRatings(Fitted):
         in_threads(lambda first, last: _fade(first, last, *given), len(pairs), batch.catalogue.threads, 1000)
         shells = np.diff(arrays["totals"][np.minimum(nows[:, None] + _SHELLS, TICKS)], axis=1)
         totals = (shells[:, :, :, None] * _FADES.T[:, None, :]).sum(axis=1)
-        return sums[back], totals
+        return sums[back], totals[rows]
 
     def first_ticks(self) -> Ints:
         """By movie: the age of its first rating."""

@@ -30,11 +30,15 @@ class RatingPredictor(Value):
 
     def fit(self, train: Dataset) -> "PredictedRatings":
         return PredictedRatings(
-            HeadMovies.of(train, self.movies), train.learned("residual_weights", self)["weights"]
+            HeadMovies.of(train, self.movies),
+            train.learned("residual_weights", self, is_bulky=True)["weights"],
         )
 
     def learn(self, train: Dataset) -> Arrays:
-        head, users = HeadMovies.of(train, self.movies), train.tables.scan("user_stats").select("user_id").collect()
+        head, users = (
+            HeadMovies.of(train, self.movies),
+            train.tables.scan("user_stats").select("user_id").collect(),
+        )
         residuals = (
             by_slots(batch.rows, head.slots_of(batch), _residuals(batch)[0], head)
             for batch in train.batches(users["user_id"])

@@ -54,7 +54,11 @@ def minutes_left(batch: Histories, seconds: Ints) -> Ints:
 
 def _timelines(batch: Histories) -> Timelines:
     half_stars = np.clip(np.rint(2 * batch.catalogue.stars(batch.ratings)), 0, 2 * STARS).astype(np.uint8)
-    movies, grades, pauses = batch.movies.copy(), 2 * half_stars + batch.liked, _pauses(batch.starts, batch.seconds)
+    movies, grades, pauses = (
+        batch.movies.copy(),
+        2 * half_stars + batch.liked,
+        _pauses(batch.starts, batch.seconds),
+    )
     if not batch.is_ordered:
         lots = scramble(movies.astype(np.uint64) | batch.sizes[batch.rows].astype(np.uint64) << np.uint64(32))
         _shuffle_ties(pauses, lots, movies, grades)
@@ -71,7 +75,9 @@ def _all_timelines(train: Dataset) -> Timelines:
     is_dated, is_ordered, user = np.empty(len(users), np.bool_), False, 0
     for batch in train.batches(users["user_id"]):
         part, beyond = _timelines(batch), user + len(batch)
-        for whole, values in zip(by_rating, (part.movies, part.grades, part.pauses, part.minutes), strict=True):
+        for whole, values in zip(
+            by_rating, (part.movies, part.grades, part.pauses, part.minutes), strict=True
+        ):
             whole[starts[user] : starts[beyond]] = values
         is_dated[user:beyond], is_ordered, user = batch.is_dated, batch.is_ordered, beyond
     movies, grades, pauses, minutes = by_rating
@@ -96,4 +102,9 @@ def _shuffle_ties(pauses: Ints, lots: Ints, movies: Ints, grades: Ints) -> None:
     for at in range(len(pauses)):
         tie = tie if pauses[at] == TIED else at
         other = tie + np.int64(lots[at] % np.uint64(at + 1 - tie))
-        movies[at], movies[other], grades[at], grades[other] = movies[other], movies[at], grades[other], grades[at]
+        movies[at], movies[other], grades[at], grades[other] = (
+            movies[other],
+            movies[at],
+            grades[other],
+            grades[at],
+        )

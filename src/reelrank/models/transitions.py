@@ -3,13 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from reelrank.data.arrays import Arrays, Flags, Floats, Ints, let_go, offsets
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
-from reelrank.models.fitted import Fitted, because
-from reelrank.models.lists import EMPTY, Lists, close_seen, closed_movies, empty_heaps, movie_of, offer, offer_sums, pack
+from reelrank.models.fitted import Fitted
+from reelrank.models.lists import (
+    EMPTY,
+    Lists,
+    close_seen,
+    closed_movies,
+    empty_heaps,
+    movie_of,
+    offer,
+    offer_sums,
+    pack,
+)
 from reelrank.models.momentum import TICKS, clock_of
 from reelrank.models.recency import LAST, LATELY, RECENT, recent_shares
 from reelrank.models.strategy import Size, Strategy
@@ -41,7 +50,7 @@ _READ = 100  # of a history's latest ratings
 @dataclass(frozen=True)
 class Transitions(Strategy):
     def fit(self, train: Dataset) -> "TransitionSums":
-        return TransitionSums(train.learned("transitions", self))
+        return TransitionSums(train.learned("transitions", self, is_bulky=True))
 
     def learn(self, train: Dataset) -> Arrays:
         """In CSR form, by first movie."""
@@ -69,8 +78,19 @@ class TransitionSums(Fitted):
         return batch.sizes > 0
 
     def rank(self, batch: Histories, n: int) -> Lists:
-        heaps, shares = empty_heaps(len(batch), n), recent_shares(batch, RECENT) + recent_shares(batch, 3 * LATELY)
-        given = (batch.starts, batch.movies, shares, batch.allowed, *self._pairs, batch.catalogue.is_for_now, heaps)
+        heaps, shares = (
+            empty_heaps(len(batch), n),
+            recent_shares(batch, RECENT) + recent_shares(batch, 3 * LATELY),
+        )
+        given = (
+            batch.starts,
+            batch.movies,
+            shares,
+            batch.allowed,
+            *self._pairs,
+            batch.catalogue.is_for_now,
+            heaps,
+        )
         in_threads(lambda first, last: _best(first, last, *given), len(batch), batch.catalogue.threads)
         return Lists.from_heaps(heaps)
 
@@ -78,7 +98,10 @@ class TransitionSums(Fitted):
         """For candidates sorted by row."""
         kinds, half_lives = zip(*SIGNALS.values(), strict=True)
         shares = np.column_stack([recent_shares(batch, life) for life in half_lives]).astype(np.float32)
-        sums, candidates = np.zeros((len(rows), len(SIGNALS)), np.float32), (offsets(rows, len(batch)), movies)
+        sums, candidates = (
+            np.zeros((len(rows), len(SIGNALS)), np.float32),
+            (offsets(rows, len(batch)), movies),
+        )
         given = (batch.starts, batch.movies, shares, np.array(kinds), *candidates, *self._pairs, sums)
         in_threads(lambda first, last: _sum(first, last, *given), len(batch), batch.catalogue.threads)
         let_go(self._pairs[2], len(batch))
@@ -88,7 +111,11 @@ class TransitionSums(Fitted):
 @kernel
 def _positions(lines: Timelines, starts: Ints, clock: Ints) -> tuple[Ints, Ints]:
     """Where each movie's ratings are, and each rating's age in 256ths of all."""
-    positions, ages, filled = np.empty(len(lines.movies), np.uint32), np.empty(len(lines.movies), np.uint8), starts.copy()
+    positions, ages, filled = (
+        np.empty(len(lines.movies), np.uint32),
+        np.empty(len(lines.movies), np.uint8),
+        starts.copy(),
+    )
     for at, movie in enumerate(lines.movies):
         is_same_time = at > 0 and lines.minutes[at] == lines.minutes[at - 1]
         ages[at] = ages[at - 1] if is_same_time else np.searchsorted(clock, lines.minutes[at])
@@ -145,7 +172,11 @@ def _best(
     first: int, last: int, starts: Ints, movies: Ints, shares: Floats, allowed: Flags,
     pair_starts: Ints, others: Ints, values: Floats, is_for_now: bool, heaps: Ints,
 ) -> None:  # fmt: skip
-    marks, sums, touched = closed_movies(allowed), np.zeros(len(allowed)), np.empty(len(allowed) + 1, np.int32)
+    marks, sums, touched = (
+        closed_movies(allowed),
+        np.zeros(len(allowed)),
+        np.empty(len(allowed) + 1, np.int32),
+    )
     for user in range(first, last):
         count = 0
         for at in range(max(starts[user], starts[user + 1] - _READ), starts[user + 1]):

@@ -10,7 +10,6 @@ from reelrank.data.arrays import Arrays, Flags, Floats, Ints, to_array
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.models.choosing import best_on_validation
-from reelrank.models.daily_likes import DAY, DailyLikes
 from reelrank.models.fitted import Chart, Fitted
 from reelrank.models.lists import Lists, closed_movies, empty_heaps, offer, pack
 from reelrank.models.strategy import Size, Strategy
@@ -19,6 +18,7 @@ from reelrank.values import setting
 
 # From a log of classics to one of news. The longest comes first, as it wins when validation cannot tell.
 _HALF_LIVES = [float(2**power) for power in range(14, -1, -1)]
+DAY = 86_400
 _SWEEP_USERS = 500  # Each thread goes through all the days, which pays only for so many.
 
 
@@ -31,7 +31,7 @@ class Trending(Strategy):
     def fit(self, train: Dataset) -> Fitted:
         if self.half_life is None:
             return train.fitted(best_on_validation(train, "trending", "half_life", self, _HALF_LIVES))
-        likes = train.fitted(DailyLikes()).arrays
+        likes = train.fitted(_DailyLikes())
         if not train.catalogue.is_for_now:
             return _AtEachMoment(likes, self.half_life)
         scores = pl.lit(pl.Series(train.learned("faded_likes", self)["scores"]))
@@ -39,7 +39,7 @@ class Trending(Strategy):
 
     def learn(self, train: Dataset) -> Arrays:
         """Each movie's faded likes on the day after the data ends."""
-        likes = train.fitted(DailyLikes()).arrays
+        likes = train.fitted(_DailyLikes())
         ages = train.catalogue.end_second // DAY + 1 - likes["days"]
         weights = (
             np.repeat(_fades(ages, self.half_life or math.inf), np.diff(likes["starts"])) * likes["counts"]
@@ -49,10 +49,29 @@ class Trending(Strategy):
         }
 
     def memory(self, size: Size) -> float:
-        return DailyLikes().memory(size)
+        return 40 * size.likes
 
     def unsuited(self, train: Dataset) -> str:
-        return DailyLikes().unsuited(train)
+        return "" if train.is_dated else "the data has no times"
+
+
+@dataclass(frozen=True)
+class _DailyLikes:
+    def fit(self, train: Dataset) -> Arrays:
+        return train.learned("likes_by_day", self)
+
+    def learn(self, train: Dataset) -> Arrays:
+        """daily_likes in CSR form."""
+        rows, day = train.tables.scan("daily_likes"), pl.col("liked_on").cast(pl.Int32)
+        index = pl.col("movie_id").replace_strict(*train.catalogue.movies["movie_id", "movie_index"])
+        likes = rows.select(day, "like_count", movie=index).collect(engine="streaming")
+        days = likes.lazy().group_by("liked_on").len().sort("liked_on").collect()
+        return {
+            "days": to_array(days["liked_on"], np.int64),
+            "starts": np.concatenate([[0], np.cumsum(to_array(days["len"], np.int64))]),
+            "movies": likes["movie"].to_numpy(),
+            "counts": likes["like_count"].to_numpy(),
+        }
 
 
 class _AtEachMoment(Fitted):

@@ -15,7 +15,7 @@ from reelrank.rank import boosting
 from reelrank.rank.classic_features import BaseFeatures, StackedFeatures
 from reelrank.rank.pool import MOST_CANDIDATES, Offer, Retrieval
 from reelrank.rank.training_set import Examples, Sampling, TrainingSet
-from reelrank.rank.two_stage import Describer, Features, Ranker, TwoStage
+from reelrank.rank.two_stage import Describer, Features, OneCutRanker, Ranker, TwoStage
 from reelrank.values import seed_setting, setting, warm_likes_setting
 from reelrank.workspace.budget import MB
 
@@ -23,7 +23,7 @@ _BAGGING_EVERY = 5  # rounds, as in the published study
 
 
 @dataclass(frozen=True)
-class _Trees(Ranker):
+class _Trees(OneCutRanker):
     sampling: Sampling = Sampling()
     sample_share: float = setting(0.8, 0.05, 1, shared="sample_share")
     seed: int = seed_setting()

@@ -13,7 +13,7 @@ from reelrank.models.fitted import popular
 from reelrank.models.genre import RecentGenre
 from reelrank.rank.forest import Forest, sigmoid
 from reelrank.rank.pool import Retrieval, by
-from reelrank.rank.two_stage import Describer, Features, Ranker
+from reelrank.rank.two_stage import Describer, Features, OneCutRanker
 
 _USER = {
     "user_rating_count": "rating_count",
@@ -53,7 +53,7 @@ class BaseFeatures(Features):
 class StackedFeatures(Features):
     """The base features, each retriever's say, and the output of a ranker that has seen only the former."""
 
-    base_ranker: Ranker
+    base_ranker: OneCutRanker
     base: Features = BaseFeatures()
 
     table, about = BaseFeatures.table, BaseFeatures.about

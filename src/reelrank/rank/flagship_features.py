@@ -75,25 +75,34 @@ _FEATURES: Mapping[tuple[str, ...], Mapping[str, pl.Expr]] = {
     ("trending",): {
         **{f"like_share_{scale}": _share("likes", scale) for scale in _SCALES},
         **{f"rating_share_{scale}": _share("ratings", scale) for scale in (0, 1, 2)},
-        **{f"rise_{scale}": _share("ratings", scale) - _share("ratings", scale + 1) for scale in _SCALES[:-1]},
+        **{
+            f"rise_{scale}": _share("ratings", scale) - _share("ratings", scale + 1) for scale in _SCALES[:-1]
+        },
+        "share_at_visit": ((_c("visit_ratings") + _QUIET) / (_c("all_visit_ratings") + 1)).log(),
         "liked_lately": (_c("likes_3") + 1) / (_c("ratings_3") + 2),
         "known_for": ((_c("first_tick") - _c("now_tick")).clip(0) + TICKS / 1000).log(),
         "new_since_visit": _c("first_tick") < _c("last_tick"),
         "years_old": (1970 + _c("moment") / _YEAR - _c("year")).floor().clip(0).log1p(),
     },
     ("content",): {
-        **{name: _c(name) for name in ("popularity", "mean", "year", "recent_genres", "usual_genres")},
+        **{name: _c(name) for name in ("popularity", "mean", "recent_genres", "usual_genres")},
+        "year": _c("year") - 2000,
         "popularity_against_usual": _c("popularity") - _c("usual_popularity"),
         "mean_against_last": _c("mean") - _c("last_mean"),
         "mean_against_usual": _c("mean") - _c("usual_mean"),
         "year_against_recent": _c("year") - _c("recent_year"),
     },
     ("activity",): {
-        **{name: _c(name).log1p() for name in ("history_size", "history_seconds", "sitting_size", "last_pause")},
+        **{
+            name: _c(name).log1p()
+            for name in ("history_size", "history_seconds", "sitting_size", "last_pause")
+        },
         **{name: _c(name) for name in ("recent_like_rate", "is_dated", "usual_popularity", "usual_novelty")},
         "time_away": (_c("last_tick") - _c("now_tick")).log1p(),
+        "few_ratings": 1 / (_c("history_size") + 1).sqrt(),
     },
 }
+CONTEXTS = ("few_ratings", "time_away", "is_dated")  # of the linear blend
 SIGNALS = tuple(dict.fromkeys(signals[0] for signals in _FEATURES))
 
 
@@ -113,6 +122,10 @@ class FlagshipFeatures(Features):
 
     def fit(self, train: Dataset, retrieval: Retrieval, validation: Validation) -> Describer:
         return _FlagshipDescriber(self, train, retrieval)
+
+
+def _last_visits(batch: Histories) -> Ints:
+    return np.where(batch.sizes > 0, batch.last_seconds, batch.moments)
 
 
 class _FlagshipDescriber(Describer):
@@ -165,8 +178,11 @@ class _FlagshipDescriber(Describer):
         }
         for name, head in self._heads.items():
             measures[name], measures[f"{name}_taste"] = head.signals(batch, rows, movies)
-        own, everyone = self._momentum.faded(batch, rows, movies)
-        for prefix, sums in (("", own), ("all_", everyone[rows])):
+        now = then = self._momentum.faded(batch, rows, movies, batch.moments)
+        if batch.catalogue.is_for_now:
+            then = self._momentum.faded(batch, rows, movies, _last_visits(batch))
+        for prefix, sums, earlier in zip(("", "all_"), now, then, strict=True):
+            measures[f"{prefix}visit_ratings"] = earlier[:, :, 2].sum(axis=1)
             for scale in _SCALES:
                 measures[f"{prefix}likes_{scale}"] = sums[:, 1, scale]
                 measures[f"{prefix}ratings_{scale}"] = sums[:, 0, scale] + sums[:, 1, scale]
@@ -181,7 +197,7 @@ class _FlagshipDescriber(Describer):
         return {
             "moment": batch.moments,
             "now_tick": ticks(batch, batch.moments),
-            "last_tick": ticks(batch, np.where(sizes > 0, batch.last_seconds, batch.moments)),
+            "last_tick": ticks(batch, _last_visits(batch)),
             "usual_popularity": batch.sum_by_user(popularity) / np.maximum(sizes, 1),
             "usual_mean": batch.sum_by_user(mean) / np.maximum(sizes, 1),
             "usual_novelty": -batch.sum_by_user(known_for * recent_shares(batch, LATELY)),

@@ -7,6 +7,7 @@ moves dozens of rows. Inputs must not hold NaN.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -65,7 +66,7 @@ class Forest:
         )
 
     @classmethod
-    def of_arrays(cls, arrays: Arrays) -> "Forest":
+    def of_arrays(cls, arrays: Arrays) -> Self:
         return cls(**{name: np.array(array) for name, array in arrays.items()})
 
     def margins(self, rows: pl.DataFrame, threads: int) -> Floats:

@@ -1,7 +1,7 @@
 """Training examples for rankers: which users they come from, their labels, and who is held out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,40 +15,30 @@ from reelrank.progress import progress_bar
 from reelrank.rank.two_stage import Describer
 from reelrank.values import Value, setting
 
-_FEWEST_USERS = 5  # With fewer, the hold-out is one user or none.
+FEWEST_USERS = 5  # With fewer, the hold-out is one user or none.
 
 
 @dataclass(frozen=True)
 class Sampling(Value):
-    users: int = setting(8000, _FEWEST_USERS, shared="ranker_users")
+    users: int = setting(8000, FEWEST_USERS, shared="ranker_users")
     holdout_share: float = setting(0.15, 0.01, 0.5, shared="holdout_share")
 
 
 @dataclass
 class Side:
-    """Feature rows in blocks, with their labels and any weights."""
+    """Feature rows in blocks, with their labels."""
 
     blocks: list[Floats] = field(default_factory=list)
     label_blocks: list[Floats] = field(default_factory=list)
-    weight_blocks: list[Floats] = field(default_factory=list)
 
     def add(self, rows: pl.DataFrame, features: list[str]) -> None:
         if len(rows):
             self.blocks.append(np.ascontiguousarray(rows.select(features).to_numpy(), np.float32))
             self.label_blocks.append(rows["label"].to_numpy().astype(np.float32))
-            if "weight" in rows:
-                self.weight_blocks.append(rows["weight"].to_numpy().astype(np.float32))
 
     @property
     def labels(self) -> Floats:
         return np.concatenate(self.label_blocks)
-
-    @property
-    def weights(self) -> Floats | None:
-        return np.concatenate(self.weight_blocks) if self.weight_blocks else None
-
-    def __add__(self, other: "Side") -> "Side":
-        return Side(*(getattr(self, part.name) + getattr(other, part.name) for part in fields(self)))
 
 
 @dataclass
@@ -59,10 +49,9 @@ class Examples:
 
 
 class TrainingSet:
-    def __init__(self, validation: Validation, sampling: Sampling, with_truth: bool, views: int = 1) -> None:
-        """If each user is shown in several `views`, that many times fewer are taken."""
+    def __init__(self, validation: Validation, sampling: Sampling, with_truth: bool) -> None:
         self._validation, self._holdout_share = validation, sampling.holdout_share
-        self.users = validation.users(sampling.users // views, with_truth)
+        self.users = validation.users(sampling.users, with_truth)
         self._who = "warm users" + " with a held-back like" * with_truth
 
     def examples(self, describer: Describer, rows_of: Callable[[Histories], pl.DataFrame]) -> Examples:
@@ -80,8 +69,8 @@ class TrainingSet:
                 examples.fit.add(rows.filter(~held_out), features)
                 taught += rows["row"].n_unique()
                 advance(len(batch))
-        if taught < _FEWEST_USERS:
-            cause = f"a ranker needs examples from {_FEWEST_USERS} {self._who}, and has them from {taught}"
+        if taught < FEWEST_USERS:
+            cause = f"a ranker needs examples from {FEWEST_USERS} {self._who}, and has them from {taught}"
         elif not all(np.ptp(side.labels) for side in (examples.fit, examples.holdout)):
             cause = (
                 "users have rated so many of the movies that no examples are left to tell their likes from"

@@ -55,17 +55,23 @@ class Features(Value, ABC):
 
 class Ranker(Value, ABC):
     name: ClassVar[str]
-    looks_ahead: ClassVar[bool] = (
-        False  # It prefers a cut between visits, where the split asks about later ones.
-    )
 
     @abstractmethod
-    def learn(self, validation: Validation, describer: Describer) -> Mapping[str, Any]:
-        """The files of a Forest."""
+    def trained_on(self, train: Dataset, retrieval: Retrieval, features: Features) -> Forest:
+        """From the validation cuts of `train`."""
 
     @abstractmethod
     def memory(self, size: Size, retrieval: Retrieval) -> float:
         """For its training set."""
+
+
+class OneCutRanker(Ranker):
+    @abstractmethod
+    def learn(self, validation: Validation, describer: Describer) -> Mapping[str, Any]:
+        """The files of a Forest."""
+
+    def trained_on(self, train: Dataset, retrieval: Retrieval, features: Features) -> Forest:
+        return self.trained(retrieval, features, train.validation())
 
     def trained(self, retrieval: Retrieval, features: Features, validation: Validation) -> Forest:
         train, recipe = validation.train, [self, retrieval, features, validation.key]
@@ -91,14 +97,9 @@ class TwoStage(Strategy):
         return self.retrievers
 
     def fit(self, train: Dataset) -> "Reranker":
-        return Reranker(*self.fitted_parts(train), self.min_likes)
-
-    def fitted_parts(self, train: Dataset) -> tuple[Describer, Forest, Fitted]:
-        validation = train.validation(self.ranker.looks_ahead)
-        forest = self.ranker.trained(self.retrieval, self.features, validation)
-        if validation.looks_ahead:  # No other ranker learns from that cut.
-            train.forget_inner(validation)
-        return self.features.fitted(train, self.retrieval, validation), forest, train.fitted(self.fallback)
+        forest = self.ranker.trained_on(train, self.retrieval, self.features)
+        describer = self.features.fitted(train, self.retrieval, train.validation())
+        return Reranker(describer, forest, train.fitted(self.fallback), self.min_likes)
 
     def memory(self, size: Size) -> float:
         retrievers = [self.fallback, *(offer.retriever for offer in self.retrieval.offers)]

@@ -22,6 +22,7 @@ from reelrank.progress import log, progress_bar
 from reelrank.recommend.filters import MovieFilter
 from reelrank.recommend.people import People
 from reelrank.sql_files import read_parquet
+from reelrank.values import checked
 from reelrank.workspace.manifest import Run
 from reelrank.workspace.saving import save_rows
 from reelrank.workspace.tables import Tables
@@ -41,9 +42,11 @@ class Recommender:
         self._fitted: dict[object, tuple[Entrant, Fitted]] = {}
         self.people = People(self._ratings, tables.stored("links"))
 
-    def recommend(self, person: Histories, strategy: Choice, n: int, wanted: MovieFilter) -> pl.DataFrame:
-        person = replace(person, allowed=person.allowed & self._allowed(wanted))
-        entrant, chosen = self._strategy(strategy)
+    def recommend(
+        self, person: Histories, strategy: Choice, n: int, wanted: MovieFilter, novelty: float | None
+    ) -> pl.DataFrame:
+        person = replace(person, allowed=person.allowed & self._allowed(wanted), novelty=novelty)
+        entrant, chosen = self._strategy(strategy, novelty)
         if not person.like_counts[0]:
             like, top = self._catalogue.like_threshold, self._catalogue.scale_top
             log.warning(
@@ -69,9 +72,11 @@ class Recommender:
             .with_columns(score=pl.when(is_neighbour).then("score").otherwise(0), reason=reason)
         )
 
-    def recommend_all(self, target: Path, form: str, strategy: Choice, n: int, wanted: MovieFilter) -> int:
+    def recommend_all(
+        self, target: Path, form: str, strategy: Choice, n: int, wanted: MovieFilter, novelty: float | None
+    ) -> int:
         """Write every user's list, holding one block of users at a time. Returns the number of users."""
-        chosen, allowed = self._strategy(strategy)[1], self._allowed(wanted)
+        chosen, allowed = self._strategy(strategy, novelty)[1], self._allowed(wanted)
         users = pl.concat(part.select("user_id").unique().collect() for part in self._ratings.parts())[
             "user_id"
         ]
@@ -80,7 +85,9 @@ class Recommender:
         with tempfile.TemporaryDirectory(prefix=".reelrank-", dir=target.parent) as folder:
             with progress_bar("recommending", len(users), " users") as advance:
                 for number, batch in enumerate(self._ratings.batches(users, user_bytes)):
-                    rows = self._rows(chosen, replace(batch, allowed=allowed), n).with_columns(**label)
+                    rows = self._rows(
+                        chosen, replace(batch, allowed=allowed, novelty=novelty), n
+                    ).with_columns(**label)
                     rows.write_parquet(Path(folder) / f"{number:09d}.parquet", compression="lz4")
                     advance(len(batch))
             with self._cache.connect() as con:
@@ -88,7 +95,8 @@ class Recommender:
                 save_rows(con.sql(f"from {files}"), form, target)
         return len(users)
 
-    def _strategy(self, choice: Choice) -> tuple[Entrant, Fitted]:
+    def _strategy(self, choice: Choice, novelty: float | None = None) -> tuple[Entrant, Fitted]:
+        checked("novelty", 0 if novelty is None else novelty, float, 0, 1)
         key = choice if isinstance(choice, str) else id(choice)
         if key not in self._fitted:
             settings = self._run.settings | {"left_out": None}
@@ -104,7 +112,10 @@ class Recommender:
                 raise ReelrankError(f"Cannot use {entrant.name}: {error}. Try another --strategy.") from error
             finally:
                 self._cache.before_next_step = None
-        return self._fitted[key]
+        entrant, fitted = self._fitted[key]
+        if novelty and not hasattr(fitted, "novelty"):
+            raise ReelrankError(f"Only the flagship can trade familiar for novel, not {entrant.name}.")
+        return entrant, fitted
 
     def _as_given(self, name: str) -> str:
         """A built-in strategy that the run entered with settings of its own also goes by its name there."""

@@ -32,6 +32,8 @@ class NewUser(Split):
     shots: int = setting(5, 1, 1000, shared="shots")
     is_inner: bool = False
 
+    has_newcomers = True
+
     @property
     def how(self) -> str:
         return f"each eval user keeps only {self.shots} of their likes, drawn by seed and undated"
@@ -53,3 +55,14 @@ class NewUser(Split):
             counts = count_ratings(tables, tables.query("old_users_rows"))
             tables.define(log_scale=tables.store_unseen("rating_scale", scale_of(tables, counts)))
         return tables
+
+
+@dataclass(frozen=True)
+class Newcomers(Split):
+    """Only ever an inner cut."""
+
+    name: str = "newcomers"
+    newcomer_share: float = setting(_INNER_NEWCOMERS, 0, 1)
+
+    has_newcomers = True
+    inner_prefix = "newcomer_"

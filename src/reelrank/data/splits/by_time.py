@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-import polars as pl
-
 from reelrank.data.log import Log
 from reelrank.data.splits.split import HeldShare, Split, held_share
 from reelrank.values import setting, warm_likes_setting
@@ -12,7 +10,6 @@ from reelrank.workspace.relations import Query
 from reelrank.workspace.tables import Tables
 
 _MOST_OVERSHOOT = 2  # Ties may hold out up to this many times the share that was asked for.
-_FEWEST_RETURNING = 30  # users with a later sitting, to learn anything from
 
 
 def _train_share() -> Any:
@@ -99,12 +96,8 @@ class GlobalTime(_ByCutoffs):
     def validation(self, train: Log) -> Split:
         return GlobalTime(train_share=self.train_share)
 
-    def validation_ahead(self, train: Log) -> Split:
-        """Between sittings or, if few users come back, near the end of their only one."""
-        sittings = Sittings(warm_likes=train.tables.variables["warm_likes"])
-        cutoffs = sittings.tables(train.tables.named(is_shown=False)).scan("cutoffs")
-        returning = cutoffs.select((pl.col("cutoff").cast(pl.Int64) < 2**63 - 1).sum()).collect().item()
-        return sittings if returning >= _FEWEST_RETURNING else UserTime(train_share=self.train_share)
+    def sittings(self, train: Log) -> Split:
+        return Sittings(warm_likes=train.tables.variables["warm_likes"])
 
     def next_fold(self, tables: Tables) -> Split:
         """The same cut, of the ratings before the last cutoff."""

@@ -32,6 +32,7 @@ class Split(Value):
 
     needs_times: ClassVar[bool] = False
     has_one_cutoff: ClassVar[bool] = False  # so that every list is for the same moment
+    has_newcomers: ClassVar[bool] = False  # its users with truth
     inner_prefix: ClassVar[str] = "validation_"  # of its tables, when it is the inner cut
     # Rankers learn from an inner cut of train, unless a split lets them learn from fit users' own truth.
     teaches_with_test_rows: ClassVar[bool] = False
@@ -62,7 +63,7 @@ class Split(Value):
         """How to cut its train rows again."""
         return self
 
-    def validation_ahead(self, train: Log) -> "Split | None":
+    def sittings(self, train: Log) -> "Split | None":
         """If its truth lies in later visits, a cut that shows many users' later visits."""
         return None
 

@@ -68,7 +68,12 @@ def questions(lines: Timelines, edges: Ints, chosen: Ints, seed: int) -> Questio
     row = asked = seen_count = 0
     for window in range(len(chosen)):
         user, first, size, manner = chosen[window, 0], chosen[window, 1], chosen[window, 2], chosen[window, 3]
-        start, order, seen_from, is_dated = lines.starts[user], _order(lines, user, manner), seen_count, manner == _DATED
+        start, order, seen_from, is_dated = (
+            lines.starts[user],
+            _order(lines, user, manner),
+            seen_count,
+            manner == _DATED,
+        )
         for place in range(min(first + size, len(order) - 1)):
             seen[seen_count] = lines.movies[order[place]]
             seen_count += 1
@@ -86,7 +91,9 @@ def questions(lines: Timelines, edges: Ints, chosen: Ints, seed: int) -> Questio
                     target = order[place + 1 + _ahead(head, len(order) - place - 1)]
                     is_like = lines.grades[target] % 2
                     then = np.searchsorted(edges, lines.minutes[target]) if is_dated else PERIODS
-                    if (is_like or head == NEXT) and (found == 0 or then == period):  # One prior serves them all.
+                    if (is_like or head == NEXT) and (
+                        found == 0 or then == period
+                    ):  # One prior serves them all.
                         targets[asked, found], period, found = lines.movies[target], then, found + 1
                         weights[asked] = 1.0 if is_like else _NON_LIKE
                 if found:

@@ -127,7 +127,11 @@ def _recur_back(firsts: Flags, patience: Floats, inputs: Floats, states: Floats,
     slopes, carried = np.empty_like(inputs), np.zeros(width, np.float32)
     for row in np.arange(len(inputs))[::-1]:  # Under a falling `range`, the inner loops run unvectorised.
         values, keeps, shows = inputs[row, :width], inputs[row, width : 2 * width], inputs[row, 2 * width :]
-        to_values, to_keeps, to_shows = slopes[row, :width], slopes[row, width : 2 * width], slopes[row, 2 * width :]
+        to_values, to_keeps, to_shows = (
+            slopes[row, :width],
+            slopes[row, width : 2 * width],
+            slopes[row, 2 * width :],
+        )
         goes_on, before, state, given = np.float32(not firsts[row]), states[row - 1], states[row], slope[row]
         for i in range(width):
             show, steepness = _gate(shows[i])

@@ -36,7 +36,9 @@ def priors(lines: Timelines, edges: Ints, movie_count: int) -> tuple[Prior, Prio
     def without(own: int) -> Prior:
         shares = (np.maximum(totals - own, 0) + _UNSEEN) / (totals + _UNSEEN).sum()
         lifts = np.zeros_like(counts)
-        lifts[:PERIODS] = np.log((np.maximum(nearby - own, 0) / (sizes * shares) + _STEADINESS) / (1 + _STEADINESS))
+        lifts[:PERIODS] = np.log(
+            (np.maximum(nearby - own, 0) / (sizes * shares) + _STEADINESS) / (1 + _STEADINESS)
+        )
         return Prior(np.log(shares), lifts)
 
     return without(0), without(1)
@@ -47,5 +49,8 @@ def _count(lines: Timelines, edges: Ints, movie_count: int) -> Floats:
     counts = np.zeros((PERIODS + 1, movie_count), np.float32)
     for user in range(len(lines.is_dated)):
         for at in range(lines.starts[user], lines.starts[user + 1]):
-            counts[np.searchsorted(edges, lines.minutes[at]) if lines.is_dated[user] else PERIODS, lines.movies[at]] += 1
+            counts[
+                np.searchsorted(edges, lines.minutes[at]) if lines.is_dated[user] else PERIODS,
+                lines.movies[at],
+            ] += 1
     return counts

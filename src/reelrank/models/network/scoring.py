@@ -49,7 +49,9 @@ class TrainedNetwork:
                 rows = slice(starts[one], starts[beyond])
                 given = (self.arrays["vectors"][movies[rows]], grades[rows], pauses[rows])
                 found = trunk.queries(Pass(self._layers), *given)[0]
-                queries[:, users[one:beyond]] = found[starts[one + 1 : beyond + 1] - 1 - rows.start].swapaxes(0, 1)
+                queries[:, users[one:beyond]] = found[starts[one + 1 : beyond + 1] - 1 - rows.start].swapaxes(
+                    0, 1
+                )
 
         with one_blas_thread():
             in_threads(run, len(edges) - 1, batch.catalogue.threads, 1)
@@ -59,8 +61,8 @@ class TrainedNetwork:
 class HeadScores(Fitted):
     """A score is the log of the movie's share of the ratings around that time, plus the user's taste for it."""
 
-    def __init__(self, network: TrainedNetwork, head: int) -> None:
-        self._network, self._head = network, head
+    def __init__(self, network: TrainedNetwork, head: int, among: Flags | bool = True) -> None:
+        self._network, self._head, self._among = network, head, among
         self._prior = network.arrays["shares"], network.arrays["lifts"]
 
     def serves(self, batch: Histories) -> Flags:
@@ -90,7 +92,7 @@ class HeadScores(Fitted):
         network, columns = self._network, np.arange(len(batch.allowed), dtype=np.int32)
         queries, periods = network.queries(batch)[self._head], network.periods(batch)
         heaps, totals = empty_heaps(len(batch), n), np.empty(len(batch), np.float32)
-        step = max(_SCORES // len(columns), _FEWEST_USERS)
+        step, allowed = max(_SCORES // len(columns), _FEWEST_USERS), batch.allowed & self._among
 
         def run(first: int, last: int) -> None:
             for one in range(first, last, step):
@@ -98,7 +100,7 @@ class HeadScores(Fitted):
                 starts = batch.starts[one : users.stop + 1]
                 scores = np.ascontiguousarray(queries[users, :-1]) @ network.vectors
                 _add_prior(scores, queries[users], periods[users], *self._prior, starts, batch.movies)
-                best_of_dense(0, len(scores), starts, batch.movies, batch.allowed, scores, columns, heaps[users])
+                best_of_dense(0, len(scores), starts, batch.movies, allowed, scores, columns, heaps[users])
                 totals[users] = np.exp(scores, out=scores).sum(axis=1)
 
         with one_blas_thread():
@@ -127,13 +129,18 @@ def _pair_products(queries: Floats, rows: Ints, vectors: Floats, movies: Ints) -
 
 
 @kernel
-def _closest_likes(rows: Ints, targets: Ints, starts: Ints, movies: Ints, liked: Flags, vectors: Floats) -> Ints:
+def _closest_likes(
+    rows: Ints, targets: Ints, starts: Ints, movies: Ints, liked: Flags, vectors: Floats
+) -> Ints:
     """The position of the like whose vector is nearest each target's, or -1."""
     best = np.full(len(rows), -1, np.int64)
     for pair in range(len(rows)):
         most = np.float32(0)
         for position in range(starts[rows[pair]], starts[rows[pair] + 1]):
-            if liked[position] and (product := _dot(vectors[targets[pair]], vectors[movies[position]])) > most:
+            if (
+                liked[position]
+                and (product := _dot(vectors[targets[pair]], vectors[movies[position]])) > most
+            ):
                 most, best[pair] = product, position
     return best
 

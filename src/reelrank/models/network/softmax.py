@@ -53,7 +53,11 @@ def gradients(
 ) -> tuple[Floats, Floats]:  # fmt: skip
     """Of `queries` (rows × heads) and `vectors`. Movie m has the vector `slots[m]`, and the drawn ones come first."""
     chosen = queries[asked.rows, asked.heads]
-    tastes, negatives, lifts = chosen[:, :-1], vectors[: len(drawn)], np.ascontiguousarray(prior.lifts[:, drawn])
+    tastes, negatives, lifts = (
+        chosen[:, :-1],
+        vectors[: len(drawn)],
+        np.ascontiguousarray(prior.lifts[:, drawn]),
+    )
     odds = tastes @ negatives.T
     _add_prior(odds, asked, chosen, slots, prior.shares[drawn] - log_chances, lifts)
     np.exp(odds, out=odds)
@@ -65,7 +69,9 @@ def gradients(
 
 
 @reordering_kernel
-def _add_prior(logits: Floats, asked: Questions, chosen: Floats, slots: Ints, shares: Floats, lifts: Floats) -> None:
+def _add_prior(
+    logits: Floats, asked: Questions, chosen: Floats, slots: Ints, shares: Floats, lifts: Floats
+) -> None:
     open_shares, window, known = shares.copy(), -1, 0
     for question in range(len(logits)):
         if asked.seen_spans[question, 0] != window:
@@ -75,7 +81,12 @@ def _add_prior(logits: Floats, asked: Questions, chosen: Floats, slots: Ints, sh
         for movie in asked.seen[known : asked.seen_spans[question, 1]]:
             if 0 <= slots[movie] < len(shares):
                 open_shares[slots[movie]] = _NEVER
-        known, row, lift, trust = asked.seen_spans[question, 1], logits[question], lifts[asked.periods[question]], chosen[question, -1]
+        known, row, lift, trust = (
+            asked.seen_spans[question, 1],
+            logits[question],
+            lifts[asked.periods[question]],
+            chosen[question, -1],
+        )
         for column in range(len(row)):
             row[column] = min(max(row[column] + open_shares[column] + trust * lift[column], -_LIMIT), _LIMIT)
 

@@ -45,6 +45,14 @@ class LongTerm(Strategy):
 
 
 @dataclass(frozen=True)
+class LongTail(LongTerm):
+    """The same, without the most liked movies."""
+
+    def fit(self, train: Dataset) -> HeadScores:
+        return HeadScores(train.fitted(self.network), self.head, ~train.catalogue.is_head)
+
+
+@dataclass(frozen=True)
 class Sequence(LongTerm):
     head = SOON
 

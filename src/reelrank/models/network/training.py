@@ -20,13 +20,14 @@ from reelrank.progress import progress_bar
 from reelrank.threads import one_blas_thread
 
 _SHARDS, _SHARD_ROWS = 4, 384
-_ROUNDS = 14  # through all users, unless the steps run out first
 _FEWEST_STEPS = 200
-_RATE, _VECTOR_RATE, _DECAY, _MOMENTUM = 0.004, 0.02, 0.05, np.float32(0.9)
+_VECTOR_RATE, _DECAY, _MOMENTUM = 0.02, 0.05, np.float32(0.9)
 _WARM_UP_STEPS, _COOL_DOWN_SLOPE = 50, 1.5
-# With no ratings to spare. They fall toward zero as the ratings come to outnumber the weights.
-_MOST_DROPOUT, _MOST_VECTOR_DECAY = 0.6, 0.7
-_MASK_POOL = 2**18  # Dropout masks are slices of one draw, as drawing each afresh would cost more than the layer.
+# Where ratings far outnumber the movies' weights, and where weights far outnumber ratings. Data lies in between.
+_ROUNDS, _RATE, _DROPOUT, _VECTOR_DECAY = (17, 7), (0.0047, 0.0005), (0.03, 0.4), (0, 0.5)
+_MASK_POOL = (
+    2**18
+)  # Dropout masks are slices of one draw, as drawing each afresh would cost more than the layer.
 
 
 class Trainer:
@@ -38,21 +39,29 @@ class Trainer:
         self._negatives = softmax.Negatives(self._prior.shares)
         rated_movies = (self._prior.shares > self._own_prior.shares).sum()
         scarcity = 1 / (1 + len(lines.movies) / (rated_movies * trunk.WIDTH))
-        dropout, self._vector_decay = _MOST_DROPOUT * scarcity, _MOST_VECTOR_DECAY * scarcity**2
+        self._rounds, self._rate, dropout, self._vector_decay = (
+            float(np.interp(scarcity, (0, 1), ends)) for ends in (_ROUNDS, _RATE, _DROPOUT, _VECTOR_DECAY)
+        )
         self._masks = ((self._random.random(_MASK_POOL) > dropout) / (1 - dropout)).astype(np.float32)
 
     def train(self, most_steps: int, effort: float, threads: int) -> Arrays:
-        length = examples.window_length(self._lines, most_steps * effort * _SHARDS * _SHARD_ROWS)
+        length = examples.window_length(self._lines, most_steps * max(effort, 1) * _SHARDS * _SHARD_ROWS)
         shards = self._schedule(length, most_steps, effort)
         steps, momenta = len(shards) // _SHARDS, {name: 0 * values for name, values in self._weights.items()}
-        with one_blas_thread(), ThreadPoolExecutor(threads) as pool, progress_bar("network", steps) as advance:
+        with (
+            one_blas_thread(),
+            ThreadPoolExecutor(threads) as pool,
+            progress_bar("network", steps) as advance,
+        ):
             for step in range(steps):
                 numbers = range(step * _SHARDS, (step + 1) * _SHARDS)
                 results = list(pool.map(self._gradients, numbers, shards[numbers.start : numbers.stop]))
                 ramp = min((step + 1) / _WARM_UP_STEPS, 1, _COOL_DOWN_SLOPE * (1 - step / steps))
                 moving = pool.submit(self._move_vectors, [result[1:] for result in results], ramp)
                 for name, weights in self._weights.items():
-                    _muon(weights, sum(result[0][name] for result in results), momenta[name], _RATE * ramp)
+                    _muon(
+                        weights, sum(result[0][name] for result in results), momenta[name], self._rate * ramp
+                    )
                 moving.result()
                 advance(1)
         vectors = self._vectors.of(np.arange(self._vectors.movie_count, dtype=np.int32))
@@ -65,7 +74,9 @@ class Trainer:
         rounds = [draw()]
         if not (rows := int(rounds[0][:, 2].sum())):
             return []
-        steps = min(max(_ROUNDS * rows / (_SHARDS * _SHARD_ROWS), _FEWEST_STEPS), most_steps) * effort
+        steps = min(
+            max(effort * self._rounds * rows / (_SHARDS * _SHARD_ROWS), _FEWEST_STEPS), effort * most_steps
+        )
         shard_rows = min(_SHARD_ROWS, max(rows // _SHARDS, length))  # Tiny data comes round once a step.
         edges = np.arange(1, int(np.ceil(steps)) * _SHARDS + 1) * shard_rows
         rounds += [draw() for _ in range(edges[-1] // rows + 1)]

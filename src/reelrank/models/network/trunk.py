@@ -24,7 +24,9 @@ def _grade_terms() -> Floats:
 
 
 _GRADE_TERMS = _grade_terms()
-_CONTEXTS = np.hstack([np.repeat(_GRADE_TERMS, PAUSES, 0), np.tile(np.eye(PAUSES), (GRADES, 1))]).astype(np.float32)
+_CONTEXTS = np.hstack([np.repeat(_GRADE_TERMS, PAUSES, 0), np.tile(np.eye(PAUSES), (GRADES, 1))]).astype(
+    np.float32
+)
 
 
 LAYERS = ("context", "heads", *(f"{name}{block}" for block in range(BLOCKS) for name in ("into", "out")))
@@ -36,7 +38,10 @@ def first_weights(random: np.random.Generator) -> Arrays:
     def normal(rows: int, columns: int, size: float) -> Floats:
         return (random.standard_normal((rows, columns)) * size / rows**0.5).astype(np.float32)
 
-    weights = {"context": normal(_CONTEXTS.shape[1], 2 * WIDTH, 0.05), "heads": normal(WIDTH, HEADS * (WIDTH + 1), 0.1)}
+    weights = {
+        "context": normal(_CONTEXTS.shape[1], 2 * WIDTH, 0.05),
+        "heads": normal(WIDTH, HEADS * (WIDTH + 1), 0.1),
+    }
     weights["heads"] += np.tile(np.eye(WIDTH, WIDTH + 1), HEADS)
     for block in range(BLOCKS):
         weights[f"into{block}"] = normal(WIDTH, 3 * STATE, 0.7)

@@ -77,7 +77,9 @@ def _spread(gradient: Floats, touched: Flags, content: Content, movies: Ints, sl
 
 
 @reordering_kernel
-def _rms_prop(table: Floats, gradient: Floats, touched: Flags, squares: Floats, rate: float, decay: float) -> None:
+def _rms_prop(
+    table: Floats, gradient: Floats, touched: Flags, squares: Floats, rate: float, decay: float
+) -> None:
     """With one mean square for a whole row. It clears the gradient."""
     kept = np.float32(1 - rate * decay)
     for row in range(len(table)):

@@ -1,0 +1,107 @@
+"""Whole lists of candidates to learn from, and the loss that compares a list's candidates with each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from reelrank.data.arrays import Floats, Ints, collect, to_array
+from reelrank.data.histories import row_numbers
+from reelrank.data.validation import Validation
+from reelrank.models.choosing import ideal_gains
+from reelrank.progress import progress_bar
+from reelrank.rank.novelty import fame, names_a_few
+from reelrank.rank.pool import by
+from reelrank.rank.two_stage import Describer
+from reelrank.threads import kernel
+
+
+def labelled_lists(
+    validation: Validation, describer: Describer, user_ids: pl.Series, most: int
+) -> pl.DataFrame:
+    """The pools of the first `most` users who have truth in theirs, with the features. Each list has its own `place`.
+
+    A `target` is what a hit is worth to its user's NDCG, and zero for a miss.
+    """
+    train, parts = validation.train, []
+    places = row_numbers(user_ids).rename({"row": "place"})
+    truth = train.catalogue.numbered(validation.truth(user_ids).lazy()).collect()
+    is_head = pl.lit(pl.Series(train.catalogue.is_head)).gather(pl.col("movie"))
+    fames = pl.Series(fame(train.catalogue))
+    sizes = truth.group_by("user_id").agg(truth_size=pl.len(), tail_size=(~is_head).sum())
+    with progress_bar("examples", len(user_ids), " users") as advance:
+        for batch in train.batches(user_ids, describer.pool.bytes_per_user(len(train.catalogue.movies))):
+            users = row_numbers(batch.user_ids).with_columns(names_a_few=names_a_few(batch))
+            users = users.join(places, on="user_id").join(sizes.lazy(), on="user_id")
+            hits = truth.lazy().join(users, on="user_id").select("row", "movie", is_hit=True)
+            pools = collect(
+                describer.pool.candidates(batch)
+                .lazy()
+                .join(hits, on=["row", "movie"], how="left", maintain_order="left")
+                .filter(pl.col("is_hit").any().over("row"))
+                .join(users.drop("user_id"), on="row", maintain_order="left")
+                .with_columns(pl.col("is_hit").fill_null(False), is_head=is_head, fame=by("movie", fames))
+            )
+            parts.append(describer.added_to(batch, pools).hstack(pools.drop("row", "movie")))
+            advance(len(batch))
+    lists = pl.concat(parts)
+    lists = lists.filter(pl.col("place").rank("dense") <= most)
+    targets = lists["is_hit"].to_numpy() / ideal_gains(lists["truth_size"].to_numpy())
+    return lists.with_columns(target=pl.Series(targets, dtype=pl.Float32))
+
+
+@dataclass(frozen=True)
+class ListExamples:
+    """List i owns the rows `starts[i]:starts[i + 1]`."""
+
+    features: Floats
+    targets: Floats
+    starts: Ints
+
+    @classmethod
+    def taken_from(cls, frames: list[pl.DataFrame], names: Sequence[str]) -> "ListExamples":
+        """It empties `frames` as it goes, so that the rows are never in memory twice."""
+        sizes = np.concatenate(
+            [[0], *(rows["place"].rle().struct.field("len").to_numpy() for rows in frames)]
+        )
+        targets = to_array(pl.concat(rows["target"] for rows in frames), np.float32)
+        features, at = np.empty((len(targets), len(names)), np.float32), 0
+        while frames:
+            for rows in frames.pop(0).select(names).iter_slices(100_000):
+                features[at : at + len(rows)] = rows.to_numpy()
+                at += len(rows)
+        return cls(features, targets, np.cumsum(sizes, dtype=np.int64))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def slice(self, first: int, last: int) -> "ListExamples":
+        starts = self.starts[first : last + 1]
+        rows = slice(starts[0], starts[-1])
+        return ListExamples(self.features[rows], self.targets[rows], starts - starts[0])
+
+    def loss(self, scores: Floats) -> tuple[float, Floats, Floats]:
+        """The cross-entropy of each list's softmax with its targets, and by row its gradient and curvature."""
+        return _softmax_loss(np.ascontiguousarray(scores, np.float32), self.targets, self.starts)
+
+
+@kernel
+def _softmax_loss(scores: Floats, targets: Floats, starts: Ints) -> tuple[float, Floats, Floats]:
+    loss, slopes, curvatures = 0.0, np.empty_like(scores), np.empty_like(scores)
+    for one in range(len(starts) - 1):
+        rows, top, total, mass = range(starts[one], starts[one + 1]), scores[starts[one]], 0.0, 0.0
+        for row in rows:
+            top = max(top, scores[row])
+        for row in rows:
+            slopes[row] = np.exp(scores[row] - top)
+            total, mass, loss = (
+                total + slopes[row],
+                mass + targets[row],
+                loss - targets[row] * (scores[row] - top),
+            )
+        loss += mass * np.log(total)
+        for row in rows:
+            chance = slopes[row] / total
+            slopes[row], curvatures[row] = mass * chance - targets[row], mass * chance * (1 - chance)
+    return loss, slopes, curvatures
