@@ -125,9 +125,9 @@ def _positions(lines: Timelines, starts: Ints, clock: Ints) -> tuple[Ints, Ints]
 
 
 @kernel
-def _worth(counts: Floats, is_for_now: bool) -> np.float32:
+def _worth(counts: Floats, is_for_now: bool) -> float:
     """Of a pair. Fresh likes are few, so where lists are for now they count for more."""
-    return counts[_AFTER] + counts[_NEAR] + np.float32(is_for_now / _FRESH_SHARE / 2) * counts[_FRESH]
+    return float(counts[_AFTER] + counts[_NEAR] + is_for_now / _FRESH_SHARE / 2 * counts[_FRESH])
 
 
 @kernel

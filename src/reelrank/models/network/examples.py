@@ -49,7 +49,9 @@ def windows(lines: Timelines, random: np.random.Generator, length: int) -> Ints:
     spare = np.maximum(sizes - length, 0)
     firsts = np.clip(random.uniform(-length / 4, spare + _LATE * length), 0, spare) * is_dated
     long = [users, firsts, sizes - spare, np.where(is_dated, _DATED, _UNDATED)]
-    few = np.minimum(np.exp(random.uniform(*np.log(_FEW), len(users))), np.minimum(sizes, length))
+    few = np.minimum(
+        np.exp(random.uniform(np.log(_FEW[0]), np.log(_FEW[1]), len(users))), np.minimum(sizes, length)
+    )
     short = [users, 0 * users, few, random.choice([_UNDATED, _LIKES_ONLY], len(users))]
     return random.permutation(np.hstack([long, short]).T.astype(np.int32))
 

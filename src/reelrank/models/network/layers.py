@@ -24,7 +24,8 @@ class Pass:
     def linear(self, name: str, inputs: Floats) -> tuple[Floats, Back]:
         def back(slope: Floats) -> Floats:
             self.gradients[name] = inputs.T @ slope
-            return slope @ self.weights[name].T
+            to_inputs: Floats = slope @ self.weights[name].T
+            return to_inputs
 
         return inputs @ self.weights[name], back
 

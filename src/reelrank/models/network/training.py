@@ -20,11 +20,15 @@ from reelrank.progress import progress_bar
 from reelrank.threads import one_blas_thread
 
 _SHARDS, _SHARD_ROWS = 4, 384
-_FEWEST_STEPS = 200
+_AMPLE_STEPS, _MOST_ROUNDS, _FEWEST_STEPS = (
+    1000,
+    25,
+    100,
+)  # Small data comes round more often, to reach the first.
 _VECTOR_RATE, _DECAY, _MOMENTUM = 0.02, 0.05, np.float32(0.9)
 _WARM_UP_STEPS, _COOL_DOWN_SLOPE = 50, 1.5
 # Where ratings far outnumber the movies' weights, and where weights far outnumber ratings. Data lies in between.
-_ROUNDS, _RATE, _DROPOUT, _VECTOR_DECAY = (17, 7), (0.0047, 0.0005), (0.03, 0.4), (0, 0.5)
+_ROUNDS, _RATE, _DROPOUT, _VECTOR_DECAY = (17, 7), (0.0047, 0.0005), (0.04, 0.32), (0, 0.5)
 _MASK_POOL = (
     2**18
 )  # Dropout masks are slices of one draw, as drawing each afresh would cost more than the layer.
@@ -60,7 +64,10 @@ class Trainer:
                 moving = pool.submit(self._move_vectors, [result[1:] for result in results], ramp)
                 for name, weights in self._weights.items():
                     _muon(
-                        weights, sum(result[0][name] for result in results), momenta[name], self._rate * ramp
+                        weights,
+                        np.sum([result[0][name] for result in results], axis=0),
+                        momenta[name],
+                        self._rate * ramp,
                     )
                 moving.result()
                 advance(1)
@@ -86,7 +93,7 @@ class Trainer:
     def _gradients(self, number: int, chosen: Ints) -> tuple[Arrays, Ints, Floats]:
         """Those of the layers, and of the vectors of the movies that a shard meets."""
         random = np.random.default_rng([self._seed, number])
-        asked = examples.questions(self._lines, self._edges, chosen, random.integers(2**31))
+        asked = examples.questions(self._lines, self._edges, chosen, int(random.integers(2**31)))
         drawn, log_chances = self._negatives.draw(random, asked)
         movies, slots = slots_for(self._vectors.movie_count, drawn, asked.movies, asked.targets.ravel())
         vectors, rows = self._vectors.of(movies), slots[asked.movies]

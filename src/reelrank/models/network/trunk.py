@@ -36,7 +36,7 @@ def first_weights(random: np.random.Generator) -> Arrays:
     """They pass the last movie's vector straight through, so that from the start like leads to like."""
 
     def normal(rows: int, columns: int, size: float) -> Floats:
-        return (random.standard_normal((rows, columns)) * size / rows**0.5).astype(np.float32)
+        return random.normal(0, size / rows**0.5, (rows, columns)).astype(np.float32)
 
     weights = {
         "context": normal(_CONTEXTS.shape[1], 2 * WIDTH, 0.05),
