@@ -1,10 +1,12 @@
 """Neither the order of the input nor the budget may reach a list. test_every_split.py covers held-out rows."""
 
 import numpy as np
+import polars as pl
 from polars.testing import assert_frame_equal
 from support import LISTS, QUICK, read_data, write_data
 
 import reelrank
+from reelrank.rank import flagship_ranker
 from reelrank.rank.training_set import Side
 
 
@@ -22,7 +24,6 @@ def test_row_order_ranges_blocks_and_threads_change_no_list(demo, demo_data, tmp
 
 def test_threads_change_no_list_on_the_paths_that_large_data_takes(demo_data, tmp_path, monkeypatch):
     monkeypatch.setattr("reelrank.rank.boosting._ROWS_PER_THREAD", 100)
-    monkeypatch.setattr("reelrank.models.head_movies.SAMPLE_RATINGS", 8000)
     one, three = (
         reelrank.benchmark(
             demo_data, workspace=tmp_path / str(threads), threads=threads, range_rows=rows, **QUICK
@@ -36,6 +37,11 @@ def test_rankers_trained_on_shuffled_labels_lose_their_gain(demo, demo_data, tmp
     true_labels = Side.labels.fget
     monkeypatch.setattr(
         Side, "labels", property(lambda side: np.random.default_rng(0).permutation(true_labels(side)))
+    )
+    true_lists = flagship_ranker.labelled_lists
+    shuffled_targets = pl.col("target").shuffle(0).over("place")
+    monkeypatch.setattr(
+        flagship_ranker, "labelled_lists", lambda *given: true_lists(*given).with_columns(shuffled_targets)
     )
     rankers = ["ensemble_lightgbm", "flagship"]
     shuffled = reelrank.benchmark(demo_data, workspace=tmp_path, strategies=rankers, **QUICK)

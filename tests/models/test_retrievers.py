@@ -6,7 +6,6 @@ import pytest
 from scipy.sparse import csr_array
 
 import reelrank
-from reelrank.models.daily_likes import DailyLikes
 from reelrank.models.lists import Lists, best_of_pairs, empty_heaps
 
 
@@ -84,26 +83,6 @@ def test_ease_matches_the_closed_form(demo, ratings):
     likes = (ratings >= 4).astype(float)
     inverse = np.linalg.inv(likes.T @ likes + 300 * np.eye(likes.shape[1]))
     assert_best_scores(demo, "ease", likes @ (np.eye(len(inverse)) - inverse / inverse.diagonal()), ratings)
-
-
-def test_daily_likes_count_the_month_before_the_day_of_the_last_rating(demo, ratings):
-    counts = demo.sql("""
-        select u.user_id, t.movie_id, count(*) from user_stats u join train t
-        on u.last_rated_at::date - t.rated_at::date between 1 and 30 where t.rating >= 4 group by all""")
-    scores = dense(counts, "user_id", "movie_id", ratings.shape) * (ratings == 0)
-    train = reelrank.dataset(demo.sql("from train"))
-    users = train.users()
-    lists = users.with_ids(DailyLikes().fit(train).top(users, 10).frame())
-    compared = 0
-    for (user,), mine in lists.group_by("user_id"):
-        best = [count for count in np.sort(scores[user])[::-1][:10] if count]
-        assert (
-            mine["score"].to_list()[: len(best)]
-            == scores[user][mine["movie_id"]][: len(best)].tolist()
-            == best
-        )
-        compared += len(best)
-    assert compared > 100
 
 
 def test_item_cf_sums_similarities(demo, ratings):

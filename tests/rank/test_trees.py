@@ -23,6 +23,14 @@ def their_margins(folder, rows):
     return booster.inplace_predict(values, predict_type="margin", validate_features=False)
 
 
+def blend_margins(folder, rows):
+    if not (folder / "blend_weights.npy").exists():
+        return 0
+    features = rows.select(np.load(folder / "features.npy").tolist()).to_numpy().astype(float)
+    levels = np.column_stack([np.ones(len(rows)), features[:, np.load(folder / "blend_contexts.npy")]])
+    return (features @ np.load(folder / "blend_weights.npy") * levels).sum(axis=1)
+
+
 @pytest.mark.parametrize(
     ("strategy", "table"),
     [
@@ -35,9 +43,11 @@ def their_margins(folder, rows):
 def test_stored_lists_are_the_librarys_best_of_the_stored_features(demo, strategy, table):
     rows = demo.sql(f"from {table} semi join (from eval_users where is_warm) using (user_id)")
     assert rows.null_count().sum_horizontal().item() == 0
-    rows = rows.with_columns(
-        theirs=1 / (1 + np.exp(-their_margins(folder_of(demo, f"{strategy}_model"), rows)))
-    )
+    folder = folder_of(demo, f"{strategy}_model")
+    odds = pl.lit(pl.Series(np.exp(their_margins(folder, rows) + blend_margins(folder, rows))))
+    rows = rows.with_columns(odds=odds)
+    total = pl.col("odds").sum().over("user_id") if strategy == "flagship" else 1 + pl.col("odds")
+    rows = rows.with_columns(theirs=pl.col("odds") / total)
     ours = demo.sql(f"from recommendations where strategy = '{strategy}'").join(
         rows, on=["user_id", "movie_id"]
     )

@@ -97,6 +97,8 @@ def test_unmatched_rows_are_listed(served, tmp_path):
     [
         (["--user", "nobody"], "No user has the id nobody"),
         (["--user", 1, "--all-users"], "exactly one"),
+        (["--user", 1, "--novelty", 2], "novelty must be a number from 0 to 1"),
+        (["--user", 1, "--novelty", 1, "--strategy", "S1"], "Only the flagship"),
         (["--all-users"], "needs --output"),
         (["--user", 1, "--year", "nineties"], "Year must look like"),
         (["--user", 1, "--year", "1700"], "No rated movie passes"),
@@ -107,21 +109,23 @@ def test_mistakes_are_named(served, options, message):
     assert message in refusal("recommend", *options, "--workspace", served.path)
 
 
-def test_serving_ignores_folds_and_fillers_say_what_they_are(demo_data, tmp_path):
-    run = reelrank.benchmark(
-        demo_data, workspace=tmp_path, strategies="S1", **QUICK | {"eval_share": 1, "ease_movies": 30}
+def test_serving_ignores_folds_and_reaches_every_movie(served, demo_data, tmp_path):
+    run = reelrank.benchmark(demo_data, workspace=tmp_path, strategies="S1", **QUICK | {"eval_share": 1})
+    assert run.recommend(user=USER).equals(served.recommend(user=USER))
+    unseen = run.sql(
+        f"select distinct movie_id from ratings except select movie_id from ratings where user_id = {USER}"
     )
-    reasons = run.recommend(user=USER, n=380)["reason"]
-    is_filler = reasons.str.contains("^(popular|trending: much)")
-    assert not is_filler[0] and is_filler[-5:].all()
+    assert set(run.recommend(user=USER, n=1000)["movie_id"]) == set(unseen["movie_id"])
 
 
-def test_likes_outside_the_core_still_give_a_personal_list(demo_data, tmp_path):
-    run = reelrank.benchmark(demo_data, workspace=tmp_path, strategies="S1", **QUICK | {"ease_movies": 30})
-    rare = run.sql(
-        "select title from movies join movie_stats using (movie_id) where movie_index = 150"
-    ).item()
-    assert run.recommend(like=rare)["movie_id"].equals(run.similar(rare)["movie_id"])
+def test_novelty_trades_familiar_movies_for_little_known_ones(served):
+    counts = dict(served.sql("select movie_id, count(*) from ratings group by 1").rows())
+    lists = [
+        cli_rows("recommend", "--user", USER, "--novelty", n, "--workspace", served.path) for n in (0, 0.3, 1)
+    ]
+    familiar, between, novel = (sum(counts[row["movie_id"]] for row in rows) for rows in lists)
+    assert familiar > between > novel
+    assert [row["movie_id"] for row in lists[0]] == served.recommend(user=USER)["movie_id"].to_list()
 
 
 def test_a_watched_but_unrated_movie_stays_off_the_list(served, own_ratings, tmp_path):

@@ -33,9 +33,7 @@ def test_a_setting_reruns_only_what_uses_it(demo_copy, demo_data):
     assert not changed & {"train", "features", "lightgbm_model", "lists_ensemble_lightgbm"}
     assert not rebuilt(demo_copy, demo_data)
     assert "lists_popularity" in rebuilt(demo_copy, demo_data, strategies="S1", k=12)
-    assert {"network", "lists_sequence"} <= rebuilt(
-        demo_copy, demo_data, strategies="sequence", network_steps=9
-    )
+    assert {"network", "lists_sequence"} <= rebuilt(demo_copy, demo_data, strategies="sequence", effort=0.1)
 
 
 def test_a_changed_file_reruns_what_reads_it(demo_copy, demo_data, tmp_path):
@@ -62,7 +60,14 @@ def test_an_edit_reruns_only_the_steps_that_run_the_edited_code(demo_copy, demo_
     before, options = stamps(demo_copy), ["--workspace", demo_copy.path, "--config", quick_config(tmp_path)]
     command = [sys.executable, "-m", "reelrank", "benchmark", demo_data, *options]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    of_flagship = {"transitions", "flagship_model", "flagship_features", "lists_flagship"}
+    of_flagship = {
+        "transitions",
+        "flagship_model",
+        "flagship_candidates",
+        "flagship_features",
+        "lists_flagship",
+        "pool_recall",
+    }
     results = {
         "recommendations",
         "user_metrics",

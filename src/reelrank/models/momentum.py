@@ -78,9 +78,9 @@ class RecentRatings(Fitted):
         _from_charts(batch.starts, batch.movies, batch.allowed, self._arrays["charts"], charts, heaps)
         return Lists.from_heaps(heaps)
 
-    def faded(self, batch: Histories, rows: Ints, movies: Ints, seconds: Ints) -> tuple[Floats, Floats]:
-        """Candidates × (other ratings, likes) × half-lives, as of a time for each user: of that movie, and of all."""
-        nows, arrays = self.ticks(batch, seconds), self._arrays
+    def faded(self, batch: Histories, rows: Ints, movies: Ints) -> tuple[Floats, Floats]:
+        """Candidates × (other ratings, likes) × half-lives, as of each user's moment: of that movie, and of all."""
+        nows, arrays = self.ticks(batch, batch.moments), self._arrays
         # Users with one moment share their candidates' sums.
         pairs, back = np.unique(movies.astype(np.int64) * TICKS + nows[rows], return_inverse=True)
         sums = np.empty((len(pairs), 2, len(HALF_LIVES)), np.float32)

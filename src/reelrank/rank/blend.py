@@ -13,7 +13,7 @@ from reelrank.data.arrays import Floats, Ints
 from reelrank.rank.list_examples import ListExamples
 from reelrank.threads import kernel, one_blas_thread
 
-_RIDGE, _SHIFT_RIDGE = 50, 400  # on weights per standard deviation within a list, and on their shifts
+_RIDGE, _SHIFT_RIDGE = 80, 500  # on weights per standard deviation within a list, and on their shifts
 _BLOCK_LISTS = 500
 
 

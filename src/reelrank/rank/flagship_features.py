@@ -45,10 +45,17 @@ def _share(kind: str, scale: int) -> pl.Expr:
     return ((_c(f"{kind}_{scale}") + _QUIET) / (_c(f"all_{kind}_{scale}") + 1)).log()
 
 
+def _rise(scale: int) -> pl.Expr:
+    return _share("ratings", scale) - _share("ratings", scale + 1)
+
+
 def _log_sum(name: str) -> pl.Expr:
     return (_c(name) + _CHANCE_TRANSITIONS).log()
 
 
+# Zero for a movie whose first rating lies a sixteenth of all ratings back.
+_known_for = (16 * ((_c("first_tick") - _c("now_tick")).clip(0) / TICKS + 0.001)).log()
+_years_old = (1970 + _c("moment") / _YEAR - _c("year")).floor().clip(0)
 _like_chance = (
     -((_c("like_edge") - _c("predicted_rating")) * _LIKE_STEEPNESS / _c("rating_spread")).exp().log1p()
 )
@@ -58,6 +65,7 @@ _FEATURES: Mapping[tuple[str, ...], Mapping[str, pl.Expr]] = {
     ("network",): {
         **{name: _c(name) for name in ("next", "sequence", "long_term", "sequence_taste", "long_term_taste")},
         **{f"{name}_gap": _gap(_c(name)) for name in ("next", "sequence", "long_term")},
+        "root_long_term": (_c("long_term") / 2).exp(),
         "next_not_soon": _c("next") - _c("sequence"),
         "soon_not_later": _c("sequence") - _c("long_term"),
     },
@@ -75,14 +83,19 @@ _FEATURES: Mapping[tuple[str, ...], Mapping[str, pl.Expr]] = {
     ("trending",): {
         **{f"like_share_{scale}": _share("likes", scale) for scale in _SCALES},
         **{f"rating_share_{scale}": _share("ratings", scale) for scale in (0, 1, 2)},
-        **{
-            f"rise_{scale}": _share("ratings", scale) - _share("ratings", scale + 1) for scale in _SCALES[:-1]
-        },
-        "share_at_visit": ((_c("visit_ratings") + _QUIET) / (_c("all_visit_ratings") + 1)).log(),
+        **{f"rise_{scale}": _rise(scale) for scale in _SCALES[:-1]},
+        # The top of a list turns on the ratios of the largest shares, which their logarithms squeeze.
+        **{f"root_share_{scale}": (_share("likes", scale) / 2).exp() for scale in _SCALES[:-1]},
+        "root_rating_share": (_share("ratings", 1) / 2).exp(),
+        # A rise means one thing for a new movie, and another for an old one.
+        **{f"rise_{scale}_by_age": _rise(scale) * _known_for for scale in (0, 1, 2)},
+        "share_by_age": _gap(_share("likes", 1)) * _known_for,
+        **{f"known_beyond_{number}": _known_for.clip(edge) for number, edge in enumerate((-2, 0, 1.5))},
+        "of_this_year": _years_old < 1,
         "liked_lately": (_c("likes_3") + 1) / (_c("ratings_3") + 2),
-        "known_for": ((_c("first_tick") - _c("now_tick")).clip(0) + TICKS / 1000).log(),
+        "known_for": _known_for,
         "new_since_visit": _c("first_tick") < _c("last_tick"),
-        "years_old": (1970 + _c("moment") / _YEAR - _c("year")).floor().clip(0).log1p(),
+        "years_old": _years_old.log1p(),
     },
     ("content",): {
         **{name: _c(name) for name in ("popularity", "mean", "recent_genres", "usual_genres")},
@@ -122,10 +135,6 @@ class FlagshipFeatures(Features):
 
     def fit(self, train: Dataset, retrieval: Retrieval, validation: Validation) -> Describer:
         return _FlagshipDescriber(self, train, retrieval)
-
-
-def _last_visits(batch: Histories) -> Ints:
-    return np.where(batch.sizes > 0, batch.last_seconds, batch.moments)
 
 
 class _FlagshipDescriber(Describer):
@@ -178,11 +187,7 @@ class _FlagshipDescriber(Describer):
         }
         for name, head in self._heads.items():
             measures[name], measures[f"{name}_taste"] = head.signals(batch, rows, movies)
-        now = then = self._momentum.faded(batch, rows, movies, batch.moments)
-        if batch.catalogue.is_for_now:
-            then = self._momentum.faded(batch, rows, movies, _last_visits(batch))
-        for prefix, sums, earlier in zip(("", "all_"), now, then, strict=True):
-            measures[f"{prefix}visit_ratings"] = earlier[:, :, 2].sum(axis=1)
+        for prefix, sums in zip(("", "all_"), self._momentum.faded(batch, rows, movies), strict=True):
             for scale in _SCALES:
                 measures[f"{prefix}likes_{scale}"] = sums[:, 1, scale]
                 measures[f"{prefix}ratings_{scale}"] = sums[:, 0, scale] + sums[:, 1, scale]
@@ -197,7 +202,7 @@ class _FlagshipDescriber(Describer):
         return {
             "moment": batch.moments,
             "now_tick": ticks(batch, batch.moments),
-            "last_tick": ticks(batch, _last_visits(batch)),
+            "last_tick": ticks(batch, np.where(sizes > 0, batch.last_seconds, batch.moments)),
             "usual_popularity": batch.sum_by_user(popularity) / np.maximum(sizes, 1),
             "usual_mean": batch.sum_by_user(mean) / np.maximum(sizes, 1),
             "usual_novelty": -batch.sum_by_user(known_for * recent_shares(batch, LATELY)),

@@ -63,9 +63,10 @@ class Trainer:
                 ramp = min((step + 1) / _WARM_UP_STEPS, 1, _COOL_DOWN_SLOPE * (1 - step / steps))
                 moving = pool.submit(self._move_vectors, [result[1:] for result in results], ramp)
                 for name, weights in self._weights.items():
+                    gradient = np.sum([result[0][name] for result in results], axis=0)
                     _muon(
                         weights,
-                        np.sum([result[0][name] for result in results], axis=0),
+                        gradient,
                         momenta[name],
                         self._rate * ramp,
                     )
@@ -81,9 +82,9 @@ class Trainer:
         rounds = [draw()]
         if not (rows := int(rounds[0][:, 2].sum())):
             return []
-        steps = min(
-            max(effort * self._rounds * rows / (_SHARDS * _SHARD_ROWS), _FEWEST_STEPS), effort * most_steps
-        )
+        per_round = rows / (_SHARDS * _SHARD_ROWS)
+        wanted = max(self._rounds * per_round, min(_MOST_ROUNDS * per_round, _AMPLE_STEPS))
+        steps = min(max(effort * wanted, _FEWEST_STEPS), effort * most_steps)
         shard_rows = min(_SHARD_ROWS, max(rows // _SHARDS, length))  # Tiny data comes round once a step.
         edges = np.arange(1, int(np.ceil(steps)) * _SHARDS + 1) * shard_rows
         rounds += [draw() for _ in range(edges[-1] // rows + 1)]
