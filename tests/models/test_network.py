@@ -1,5 +1,7 @@
 """The network, against a plain float64 copy of its arithmetic and against data with a planted rule."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,7 +10,6 @@ from support import ratings_frame, write_data
 import reelrank
 from reelrank.models.exact import Rounded
 from reelrank.models.network import examples, softmax, trunk
-from reelrank.models.network.content import content
 from reelrank.models.network.layers import Pass
 from reelrank.models.network.prior import period_edges, priors
 from reelrank.models.network.vectors import slots_for
@@ -108,7 +109,10 @@ def test_rounded_products_are_close_and_the_same_in_any_batch():
     left, right = np.random.default_rng(0).normal(size=(2, 300, 128)).astype(np.float32)
     right[0] = left[0] = 7  # The largest sum that there can be.
     whole = left @ Rounded(right)
-    assert whole == pytest.approx(left @ right.T, abs=0.1, rel=0.003)
+    lengths = np.outer(*(np.linalg.norm(side, axis=1) for side in (left, right)))
+    assert (
+        abs(whole - left @ right.T) / lengths
+    ).max() < 128**0.5 / 4000  # each number is off by half a unit at most
     assert np.array_equal(whole, np.vstack([left[at : at + 7] @ Rounded(right) for at in range(0, 300, 7)]))
 
 
@@ -122,15 +126,14 @@ def test_it_learns_a_planted_order_and_its_direction():
     assert ((lists["movie_id"] - 7 * lists["user_id"] - 8) % 60 < 2).mean() > 0.9
 
 
-def test_a_movie_with_one_rating_is_placed_by_its_genre_and_tags(tmp_path):
-    """Two camps rate their own 30 movies. A user of neither has rated four more, each marked in one way."""
+def test_a_movie_without_ratings_is_placed_by_its_genre_and_tags(tmp_path):
+    """Two camps rate their own 30 movies. Nobody has rated four more, each of which is marked in one way."""
     random = np.random.default_rng(0)
     rows = [
         (user, 30 * (user % 2) + int(movie), 5.0, step)
         for user in range(200)
         for step, movie in enumerate(random.choice(30, 8, replace=False))
     ]
-    rows += [(200 + movie, movie, 5.0, 3) for movie in range(60, 64)]
     genres = ["War"] * 30 + ["Musical"] * 30 + ["War", "Musical", None, None]
     marked = {movie: "tanks" if movie < 30 else "songs" for movie in range(60)} | {62: "Tanks", 63: "songs"}
     data = write_data(
@@ -142,9 +145,8 @@ def test_a_movie_with_one_rating_is_placed_by_its_genre_and_tags(tmp_path):
         ),
     )
     train = reelrank.dataset(data)
-    users = train.users(list(range(200)))
+    users = replace(train.users(), allowed=np.ones(64, bool))
     lists = users.with_ids(reelrank.strategy("long_term").fit(train).top(users, 56).frame())
-    assert np.diff(content(train).starts).min() > 0
     for first in (60, 62):
         pair = (
             lists.filter(pl.col("movie_id").is_in([first, first + 1]))

@@ -62,6 +62,16 @@ def pack(score: float, movie: int) -> int:
 
 
 @inlined
+def score_of(key: int) -> np.float32:
+    bits = np.int32(key >> 32)
+    return (
+        np.float32(-np.inf)
+        if key == EMPTY
+        else np.int32(bits ^ _LOW_BITS if bits < 0 else bits).view(np.float32)
+    )
+
+
+@inlined
 def movie_of(key: int) -> int:
     return _LOW_BITS - (key & _LOW_BITS)
 

@@ -55,9 +55,10 @@ class Flagship(TwoStage):
         return FlagshipReranker(describer, forest, train.fitted(self.fallback))
 
     def memory(self, size: Size) -> float:
-        """The examples of one cut stay while the next one's retrievers are fitted."""
+        """While a cut's retrievers are fitted, the earlier cuts' examples wait, at a third of their later size."""
+        examples = self.ranker.memory(size, self.retrieval)
         fitting = max(offer.retriever.memory(size) for offer in self.retrievers.offers)
-        return self.ranker.memory(size, self.retrieval) + fitting + self.features.ease.memory(size) / 2
+        return max(examples / 3 + fitting, examples + self.features.ease.memory(size))
 
 
 class FlagshipReranker(Reranker):

@@ -73,7 +73,10 @@ _FEATURES: Mapping[tuple[str, ...], Mapping[str, pl.Expr]] = {
     ("network", "trending"): {
         f"taste_now_{scale}": _gap(_c("long_term_taste") + _share("likes", scale)) for scale in (1, 3)
     },
-    ("ease",): {"ease": _c("ease"), "ease_ratio": _c("ease") / (_user_top(_c("ease")).abs() + 1e-9)},
+    ("ease",): {
+        "ease": _c("ease"),
+        "ease_ratio": (_c("ease") / (_user_top(_c("ease")).abs() + 1e-9)).clip(-1),
+    },
     ("opinion",): {"predicted_residual": _c("predicted_residual"), "like_chance": _like_chance},
     ("transitions",): {
         **{name: _log_sum(name) for name in TRANSITIONS},

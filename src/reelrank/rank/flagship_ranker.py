@@ -90,7 +90,9 @@ class FlagshipRanker(Ranker):
         for rows in newcomers:
             forest = BlendedForest.of_arrays({item.name: files[item.name] for item in fields(BlendedForest)})
             files["novelty"] = np.array(
-                novelty.choose(rows.with_columns(score=forest.margins(rows, threads)))
+                novelty.choose(
+                    rows.with_columns(score=forest.margins(rows.cast({pl.Float16: pl.Float32}), threads))
+                )
             )
         return files
 

@@ -16,6 +16,8 @@ from reelrank.rank.pool import by
 from reelrank.rank.two_stage import Describer
 from reelrank.threads import kernel
 
+_FACTS = ("place", "is_hit", "is_head", "fame", "truth_size", "tail_size", "names_a_few")
+
 
 def labelled_lists(
     validation: Validation, describer: Describer, user_ids: pl.Series, most: int
@@ -43,10 +45,12 @@ def labelled_lists(
                 .join(users.drop("user_id"), on="row", maintain_order="left")
                 .with_columns(pl.col("is_hit").fill_null(False), is_head=is_head, fame=by("movie", fames))
             )
-            parts.append(describer.added_to(batch, pools).hstack(pools.drop("row", "movie")))
+            # Three digits are plenty to learn from, and the next cut's retrievers need the memory.
+            features = describer.added_to(batch, pools).select(pl.col(describer.names).cast(pl.Float16))
+            parts.append(features.hstack(pools.select(pl.col(_FACTS), pl.col("^ease_rank$"))))
             advance(len(batch))
-    lists = pl.concat(parts)
-    lists = lists.filter(pl.col("place").rank("dense") <= most)
+    last = pl.concat(part["place"].unique() for part in parts).sort().head(most).max()
+    lists = pl.concat([parts.pop(0).filter(pl.col("place") <= (last or 0)) for _ in range(len(parts))])
     targets = lists["is_hit"].to_numpy() / ideal_gains(lists["truth_size"].to_numpy())
     return lists.with_columns(target=pl.Series(targets, dtype=pl.Float32))
 
@@ -69,7 +73,7 @@ class ListExamples:
         features, at = np.empty((len(targets), len(names)), np.float32), 0
         while frames:
             for rows in frames.pop(0).select(names).iter_slices(100_000):
-                features[at : at + len(rows)] = rows.to_numpy()
+                features[at : at + len(rows)] = rows.cast(pl.Float32).to_numpy()
                 at += len(rows)
         return cls(features, targets, np.cumsum(sizes, dtype=np.int64))
 

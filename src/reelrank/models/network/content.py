@@ -9,8 +9,9 @@ from reelrank.data.arrays import Floats, Ints, collect, offsets, to_array
 from reelrank.data.dataset import Dataset
 
 _BANDS = 8  # overlapping ones, over the range of each trait
+_DOUBT = 3  # ratings, with which a movie's own vector counts half
 _WORDS = 1000  # of genres, and of tags: those on the most movies
-_WORDS_PER_MOVIE = 8
+_WORDS_PER_MOVIE = 6
 _FEWEST_MOVIES = 3  # A word on fewer says no more than the movies' own vectors do.
 
 
@@ -20,10 +21,11 @@ class Content(NamedTuple):
     starts: Ints
     terms: Ints
     weights: Floats
+    own: Floats  # by movie: the weight of a vector of its own, which grows with its ratings
 
 
 def content(train: Dataset) -> Content:
-    catalogue = train.catalogue
+    catalogue, counts = train.catalogue, train.catalogue.movies["rating_count"].to_numpy()
     tags = train.tables.scan("train_tags").select("movie_id", word=pl.col("tag").str.to_lowercase())
     genres = train.tables.scan("movie_genres").select("movie_id", word="genre")
     kinds = [_words(catalogue.numbered(words)) for words in (genres, tags)]
@@ -41,6 +43,7 @@ def content(train: Dataset) -> Content:
         offsets(to_array(entries["movie"], np.int32), len(catalogue.movies)),
         to_array(entries["term"], np.int32),
         to_array(entries["weight"], np.float32),
+        (counts / (counts + _DOUBT)).astype(np.float32),
     )
 
 

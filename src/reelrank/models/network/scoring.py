@@ -1,22 +1,26 @@
 """The trained network at work."""
 
+from itertools import product
+
 import numpy as np
 import polars as pl
 
 from reelrank.data.arrays import Arrays, Flags, Floats, Ints
 from reelrank.data.histories import Histories
-from reelrank.models.exact import Rounded
+from reelrank.models.exact import Rounded, whole_rows
 from reelrank.models.fitted import Fitted, because
-from reelrank.models.lists import Lists, best_of_dense, empty_heaps
+from reelrank.models.lists import Lists, empty_heaps, offer, pack, score_of
 from reelrank.models.network import trunk
 from reelrank.models.network.layers import Pass
 from reelrank.models.network.prior import PERIODS
 from reelrank.models.timelines import FIRST, minutes_left, timelines
 from reelrank.threads import in_threads, kernel, one_blas_thread, reordering_kernel
 
-# So much is worked on at once, which stays in the cache.
-_ROWS, _SCORES, _FEWEST_USERS = 1024, 2**19, 16
-_LIMIT = np.float32(60)  # of a logit: exp of more would overflow a sum
+_ROWS, _TILE_USERS, _TILE_MOVIES = 1024, 100, 1024  # are worked on at once, which stay in the cache
+_USUAL_DEPTH = 60  # All lists up to this length share one pass over the movies.
+_SEEN, _LOWEST, _HIGHEST = (
+    np.float32(limit) for limit in (-61, -60, 60)
+)  # Beyond these, exp would overflow a sum.
 
 
 class TrainedNetwork:
@@ -57,67 +61,86 @@ class TrainedNetwork:
             in_threads(run, len(edges) - 1, batch.catalogue.threads, 1)
         return queries
 
+    def best(self, batch: Histories, head: int, n: int) -> tuple[Ints, Floats]:
+        """Heaps of at least n, for the other movies and for the head movies, and the sums of exp(score) over both."""
+        n = max(n, _USUAL_DEPTH)
+        return batch.once((self, head, n), lambda: self._best(batch, head, n))
+
+    def _best(self, batch: Histories, head: int, n: int) -> tuple[Ints, Floats]:
+        queries, periods = self.queries(batch)[head], self.periods(batch)
+        (whole, units), trusts = whole_rows(np.ascontiguousarray(queries[:, :-1])), queries[:, -1].copy()
+        heaps, totals = np.stack([empty_heaps(len(batch), n)] * 2), np.zeros(len(batch))
+        prior = (self.vectors.units, self.arrays["shares"], self.arrays["lifts"], periods, trusts, units)
+        open_to = (batch.starts, batch.movies, batch.allowed, batch.catalogue.is_head, heaps)
+
+        def run(first: int, last: int) -> None:
+            for user, movie in product(
+                range(first, last, _TILE_USERS), range(0, len(batch.allowed), _TILE_MOVIES)
+            ):
+                users = slice(user, min(user + _TILE_USERS, last))
+                tile = whole[users] @ self.vectors.whole[movie : movie + _TILE_MOVIES].T
+                _score_tile(tile, user, movie, *prior, *open_to)
+                totals[users] += np.exp(tile, out=tile).sum(axis=1)
+
+        with one_blas_thread():
+            in_threads(run, len(batch), batch.catalogue.threads, _TILE_USERS)
+        return heaps, totals
+
 
 class HeadScores(Fitted):
     """A score is the log of the movie's share of the ratings around that time, plus the user's taste for it."""
 
-    def __init__(self, network: TrainedNetwork, head: int, among: Flags | bool = True) -> None:
-        self._network, self._head, self._among = network, head, among
-        self._prior = network.arrays["shares"], network.arrays["lifts"]
+    def __init__(self, network: TrainedNetwork, head: int, only_tail: bool) -> None:
+        self._network, self._head, self._only_tail = network, head, only_tail
 
     def serves(self, batch: Histories) -> Flags:
         return np.ones(len(batch), np.bool_)
 
     def rank(self, batch: Histories, n: int) -> Lists:
-        heaps, totals = self._over_all_movies(batch, n)
-        batch.once((self, "totals"), lambda: totals)
-        return Lists.from_heaps(heaps)
+        heaps = self._network.best(batch, self._head, n)[0]
+        return Lists.from_heaps(np.sort(heaps[0] if self._only_tail else np.hstack(list(heaps)))[:, -n:])
 
     def signals(self, batch: Histories, rows: Ints, movies: Ints) -> tuple[Floats, Floats]:
         """The log of the softmax over unseen movies, and the taste alone."""
-        network, (shares, lifts) = self._network, self._prior
-        queries = network.queries(batch)[self._head]
-        tastes = _pair_products(queries, rows, network.arrays["vectors"], movies)
-        scores = tastes + shares[movies] + queries[rows, -1] * lifts[network.periods(batch)[rows], movies]
-        totals = batch.once((self, "totals"), lambda: self._over_all_movies(batch, 1)[1])
-        return scores - np.log(totals + np.float32(1e-30))[rows], tastes
+        network, arrays = self._network, self._network.arrays
+        queries, totals = network.queries(batch)[self._head], network.best(batch, self._head, 1)[1]
+        tastes = _pair_products(queries, rows, arrays["vectors"], movies)
+        lifts = queries[rows, -1] * arrays["lifts"][network.periods(batch)[rows], movies]
+        return tastes + arrays["shares"][movies] + lifts - np.log(totals)[rows], tastes
 
     def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
         vectors = self._network.vectors.whole  # They are all about equally long.
         closest = _closest_likes(rows, movies, batch.starts, batch.movies, batch.liked, vectors)
         return because(batch, closest, "liked by people with a history like yours")
 
-    def _over_all_movies(self, batch: Histories, n: int) -> tuple[Ints, Floats]:
-        """The heaps of the best, and the sums of exp(score) over unseen movies."""
-        network, columns = self._network, np.arange(len(batch.allowed), dtype=np.int32)
-        queries, periods = network.queries(batch)[self._head], network.periods(batch)
-        heaps, totals = empty_heaps(len(batch), n), np.empty(len(batch), np.float32)
-        step, allowed = max(_SCORES // len(columns), _FEWEST_USERS), batch.allowed & self._among
-
-        def run(first: int, last: int) -> None:
-            for one in range(first, last, step):
-                users = slice(one, min(one + step, last))
-                starts = batch.starts[one : users.stop + 1]
-                scores = np.ascontiguousarray(queries[users, :-1]) @ network.vectors
-                _add_prior(scores, queries[users], periods[users], *self._prior, starts, batch.movies)
-                best_of_dense(0, len(scores), starts, batch.movies, allowed, scores, columns, heaps[users])
-                totals[users] = np.exp(scores, out=scores).sum(axis=1)
-
-        with one_blas_thread():
-            in_threads(run, len(batch), batch.catalogue.threads, _FEWEST_USERS)
-        return heaps, totals
-
 
 @kernel
-def _add_prior(
-    scores: Floats, queries: Floats, periods: Ints, shares: Floats, lifts: Floats, starts: Ints, seen: Ints
-) -> None:
-    for user in range(len(scores)):
-        row, lift, trust = scores[user], lifts[periods[user]], queries[user, -1]
-        for movie in range(len(row)):
-            row[movie] = min(max(row[movie] + shares[movie] + trust * lift[movie], -_LIMIT), _LIMIT)
-        for movie in seen[starts[user] : starts[user + 1]]:
-            row[movie] = -_LIMIT
+def _score_tile(
+    tile: Floats, first_user: int, first_movie: int, movie_units: Floats, shares: Floats, lifts: Floats,
+    periods: Ints, trusts: Floats, user_units: Floats, starts: Ints, seen: Ints, allowed: Flags, is_head: Flags,
+    heaps: Ints,
+) -> None:  # fmt: skip
+    """Turn products of whole numbers into scores, and offer the best."""
+    units, own_shares, both = (
+        movie_units[first_movie:],
+        shares[first_movie:],
+        heaps.reshape(-1, heaps.shape[2]),
+    )
+    for user in range(first_user, first_user + len(tile)):
+        row, lift = tile[user - first_user], lifts[periods[user], first_movie:]
+        unit, trust = user_units[user], trusts[user]
+        for i in range(len(row)):
+            row[i] = min(max(row[i] * unit * units[i] + own_shares[i] + trust * lift[i], _LOWEST), _HIGHEST)
+        for position in range(starts[user], starts[user + 1]):
+            if 0 <= seen[position] - first_movie < len(row):
+                row[seen[position] - first_movie] = _SEEN
+        # Head movies come first. Most tiles lie beyond them, and have nothing as good as the worst that is kept.
+        floor, better = _SEEN if is_head[first_movie] else max(score_of(heaps[0, user, 0]), _SEEN), 0
+        for i in range(len(row)):
+            better += row[i] > floor
+        for i in range(len(row) if better else 0):
+            if row[i] > floor and allowed[first_movie + i]:
+                offer(both, user + heaps.shape[1] * is_head[first_movie + i], pack(row[i], first_movie + i))
 
 
 @kernel

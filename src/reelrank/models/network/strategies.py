@@ -18,7 +18,7 @@ _BYTES_PER_MOVIE = 2500  # vectors, their gradients, and the priors
 
 @dataclass(frozen=True)
 class Network(Value):
-    steps: int = setting(6000, shared="network_steps")
+    steps: int = setting(5000, shared="network_steps")
     effort: float = setting(1.0, 0.01, 1000, shared="effort")
     seed: int = seed_setting()
 
@@ -36,9 +36,10 @@ class LongTerm(Strategy):
 
     family = "flagship"
     head: ClassVar[int] = LATER
+    only_tail: ClassVar[bool] = False
 
     def fit(self, train: Dataset) -> HeadScores:
-        return HeadScores(train.fitted(self.network), self.head)
+        return HeadScores(train.fitted(self.network), self.head, self.only_tail)
 
     def memory(self, size: Size) -> float:
         return timelines_memory(size) + _BYTES_PER_MOVIE * size.movies
@@ -48,8 +49,7 @@ class LongTerm(Strategy):
 class LongTail(LongTerm):
     """The same, without the most liked movies."""
 
-    def fit(self, train: Dataset) -> HeadScores:
-        return HeadScores(train.fitted(self.network), self.head, ~train.catalogue.is_head)
+    only_tail = True
 
 
 @dataclass(frozen=True)

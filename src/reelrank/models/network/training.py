@@ -91,8 +91,8 @@ class Trainer:
         chosen = np.concatenate(rounds)
         return np.split(chosen, np.searchsorted(np.cumsum(chosen[:, 2]), edges))[:-1]
 
-    def _gradients(self, number: int, chosen: Ints) -> tuple[Arrays, Ints, Floats]:
-        """Those of the layers, and of the vectors of the movies that a shard meets."""
+    def _gradients(self, number: int, chosen: Ints) -> tuple[Arrays, Ints, Floats, Floats]:
+        """Those of the layers, and of the vectors of the movies that a shard meets and of all terms."""
         random = np.random.default_rng([self._seed, number])
         asked = examples.questions(self._lines, self._edges, chosen, int(random.integers(2**31)))
         drawn, log_chances = self._negatives.draw(random, asked)
@@ -108,11 +108,11 @@ class Trainer:
             asked, queries, vectors, slots, drawn, log_chances, self._prior, self._own_prior
         )
         add_rows(to_vectors, rows, back(to_queries))
-        return through.gradients, movies, to_vectors
+        return through.gradients, movies, to_vectors, self._vectors.term_slopes(movies, to_vectors)
 
-    def _move_vectors(self, gradients: list[tuple[Ints, Floats]], ramp: float) -> None:
-        for movies, slopes in gradients:
-            self._vectors.add_gradient(movies, slopes)
+    def _move_vectors(self, gradients: list[tuple[Ints, Floats, Floats]], ramp: float) -> None:
+        for gradient in gradients:
+            self._vectors.add_gradient(*gradient)
         self._vectors.step(_VECTOR_RATE * ramp, self._vector_decay)
 
 

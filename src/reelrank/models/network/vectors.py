@@ -5,7 +5,7 @@ import numpy as np
 from reelrank.data.arrays import Flags, Floats, Ints
 from reelrank.models.network.content import Content
 from reelrank.models.network.trunk import WIDTH
-from reelrank.threads import kernel, reordering_kernel
+from reelrank.threads import inlined, kernel, reordering_kernel
 
 _FIRST_DEVIATION = 0.1
 _MEMORY = 0.99  # of a row's mean square gradient
@@ -19,13 +19,20 @@ class Vectors:
         shape = (self.movie_count + int(content.terms.max()) + 1, WIDTH)
         self._table = random.standard_normal(shape, np.float32) * np.float32(_FIRST_DEVIATION)
         self._gradient, self._touched = np.zeros(shape, np.float32), np.zeros(shape[0], np.bool_)
+        self._terms = np.arange(self.movie_count, shape[0], dtype=np.int32)
         self._squares = np.zeros((shape[0], 2))
 
     def of(self, movies: Ints) -> Floats:
         return _compose(self._table, self._content, movies)
 
-    def add_gradient(self, movies: Ints, slopes: Floats) -> None:
-        _spread(self._gradient, self._touched, self._content, movies, slopes)
+    def term_slopes(self, movies: Ints, slopes: Floats) -> Floats:
+        """What the gradients of these movies' vectors mean for the terms."""
+        return _spread(self._content, movies, slopes, len(self._terms))
+
+    def add_gradient(self, movies: Ints, slopes: Floats, term_slopes: Floats) -> None:
+        for rows, values in ((movies, slopes), (self._terms, term_slopes)):
+            add_rows(self._gradient, rows, values)
+            self._touched[rows] = True
 
     def step(self, rate: float, decay: float) -> None:
         _rms_prop(self._table, self._gradient, self._touched, self._squares, rate, decay)
@@ -43,37 +50,35 @@ def slots_for(movie_count: int, first: Ints, second: Ints, third: Ints) -> tuple
     return movies[:count], slots
 
 
+@inlined
+def _add(target: Floats, to: int, source: Floats, of: int, weight: float) -> None:
+    for i in range(WIDTH):
+        target[np.uint32(to), i] += np.float32(weight) * source[np.uint32(of), i]
+
+
 @kernel
 def add_rows(target: Floats, places: Ints, rows: Floats) -> None:
     for row in range(len(rows)):
-        _add(target[places[row]], rows[row], np.float32(1))
-
-
-@kernel
-def _add(target: Floats, source: Floats, weight: np.float32) -> None:
-    for i in range(len(target)):
-        target[i] += weight * source[i]
+        _add(target, places[row], rows, row, 1)
 
 
 @kernel
 def _compose(table: Floats, content: Content, movies: Ints) -> Floats:
-    vectors, first_term = np.zeros((len(movies), table.shape[1]), np.float32), len(content.starts) - 1
+    vectors, (starts, terms, weights, own) = np.zeros((len(movies), WIDTH), np.float32), content
     for row, movie in enumerate(movies):
-        _add(vectors[row], table[movie], np.float32(1))
-        for entry in range(content.starts[movie], content.starts[movie + 1]):
-            _add(vectors[row], table[first_term + content.terms[entry]], content.weights[entry])
+        _add(vectors, row, table, movie, own[movie])
+        for entry in range(starts[movie], starts[movie + 1]):
+            _add(vectors, row, table, len(starts) - 1 + terms[entry], weights[entry])
     return vectors
 
 
 @kernel
-def _spread(gradient: Floats, touched: Flags, content: Content, movies: Ints, slopes: Floats) -> None:
-    first_term = len(content.starts) - 1
+def _spread(content: Content, movies: Ints, slopes: Floats, term_count: int) -> Floats:
+    sums, (starts, terms, weights, _) = np.zeros((term_count, WIDTH), np.float32), content
     for row, movie in enumerate(movies):
-        touched[movie] = True
-        _add(gradient[movie], slopes[row], np.float32(1))
-        for entry in range(content.starts[movie], content.starts[movie + 1]):
-            touched[first_term + content.terms[entry]] = True
-            _add(gradient[first_term + content.terms[entry]], slopes[row], content.weights[entry])
+        for entry in range(starts[movie], starts[movie + 1]):
+            _add(sums, terms[entry], slopes, row, weights[entry])
+    return sums
 
 
 @reordering_kernel
