@@ -75,7 +75,7 @@ def test_the_runs_page(home):
 
 
 def test_the_recommending_page(small_movielens, home):
-    reelrank.benchmark(small_movielens, strategies="S1", ease_movies=1500)  # for speed
+    reelrank.benchmark(small_movielens, strategies="S1", ease_movies=1500, effort=0.3)  # for speed
     follow("recommending.md")
     workspace = reelrank.Workspace()
     family = ["toy story", "the lion king", "finding nemo", "shrek", "aladdin 1992"]

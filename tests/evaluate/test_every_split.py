@@ -12,7 +12,7 @@ from support import LISTS, QUICK, ratings_frame, read_data, write_data
 import reelrank
 from reelrank.listings import BUILT_IN, SPLITS
 
-SETTINGS = QUICK | {"network_steps": 30, "keep_strays": True}
+SETTINGS = QUICK | {"network_steps": 12, "keep_strays": True}
 COLUMNS = "user_id userId, movie_id movieId, rating, epoch(rated_at)::bigint as timestamp"
 STRAY = 10.0  # Were the scale taken from test rows, this would turn most likes into dislikes.
 c = pl.col

@@ -25,17 +25,20 @@ class Content(NamedTuple):
 
 
 def content(train: Dataset) -> Content:
+    """Only rated movies decide the terms. The others may be there because of rows that are held out."""
     catalogue, counts = train.catalogue, train.catalogue.movies["rating_count"].to_numpy()
+    movies = catalogue.traits.with_columns(ratings=counts).with_row_index("movie").lazy()
+    is_rated = pl.col("movie") < int(catalogue.rated.sum())
     tags = train.tables.scan("train_tags").select("movie_id", word=pl.col("tag").str.to_lowercase())
     genres = train.tables.scan("movie_genres").select("movie_id", word="genre")
-    kinds = [_words(catalogue.numbered(words)) for words in (genres, tags)]
-    traits = catalogue.traits.lazy().with_row_index("movie")
-    kinds += [_bands(traits, trait) for trait in catalogue.traits.columns]
+    kinds = [_words(catalogue.numbered(words), is_rated) for words in (genres, tags)]
+    kinds += [_bands(movies, trait) for trait in catalogue.traits.columns]
+    uses = pl.concat(
+        (rows.select("movie", "term", "weight", kind=kind) for kind, rows in enumerate(kinds)),
+        how="vertical_relaxed",
+    )
     entries = collect(
-        pl.concat(
-            (rows.select("movie", "term", "weight", kind=kind) for kind, rows in enumerate(kinds)),
-            how="vertical_relaxed",
-        )
+        uses.filter(is_rated.any().over("kind", "term"))
         .with_columns(term=pl.struct("kind", "term").rank("dense") - 1)
         .sort("movie", "term")
     )
@@ -47,10 +50,10 @@ def content(train: Dataset) -> Content:
     )
 
 
-def _words(uses: pl.LazyFrame) -> pl.LazyFrame:
+def _words(uses: pl.LazyFrame, is_rated: pl.Expr) -> pl.LazyFrame:
     """Each movie's commonest words, as a vector of unit length."""
     pairs = uses.drop_nulls("word").group_by("movie", "word").agg(uses=pl.len())
-    words = pairs.group_by("word").agg(movies=pl.len()).filter(pl.col("movies") >= _FEWEST_MOVIES)
+    words = pairs.group_by("word").agg(movies=is_rated.sum()).filter(pl.col("movies") >= _FEWEST_MOVIES)
     terms = words.sort("movies", "word", descending=True).head(_WORDS).with_row_index("term")
     return (
         pairs.join(terms, on="word")
@@ -63,7 +66,7 @@ def _words(uses: pl.LazyFrame) -> pl.LazyFrame:
 
 def _bands(traits: pl.LazyFrame, trait: str) -> pl.LazyFrame:
     """Two neighbouring bands share each movie. They are spaced by the movies' ratings, not by their number."""
-    ratings = pl.col("popularity").exp().round()
+    ratings = pl.col("ratings")
     below = (ratings.cum_sum() - ratings).min().over(trait) / ratings.sum()
     places = traits.sort(trait).select("movie", place=below * (_BANDS - 1))
     return pl.concat(

@@ -13,6 +13,7 @@ from reelrank.threads import inlined, kernel
 _DATED, _UNDATED, _LIKES_ONLY = range(3)
 LONGEST, _SHORTEST = 256, 8  # windows, in ratings
 _FEW = (2, 32)  # ratings in a window that stands for someone naming a few movies
+_USUAL_FEW = 11  # their mean, rounded up
 _LATE = 1.0  # Most lists are for the end of a history, so windows lean toward it by so many lengths.
 _TARGETS = 6  # drawn for a question
 _ASKED = (1.0, 0.4, 0.2)  # by head: the share of ratings after which it is asked
@@ -38,7 +39,7 @@ class Questions(NamedTuple):
 def window_length(lines: Timelines, most_rows: float) -> int:
     """The longest with which every user has a turn within so many rows."""
     sizes, lengths = np.diff(lines.starts), np.arange(_SHORTEST, LONGEST + 1, _SHORTEST)
-    rows = [np.minimum(sizes, length).sum() + np.minimum(sizes, _SHORTEST).sum() for length in lengths]
+    rows = [np.minimum(sizes, length).sum() + np.minimum(sizes, _USUAL_FEW).sum() for length in lengths]
     return int(lengths[np.array(rows) <= most_rows].max(initial=_SHORTEST))
 
 

@@ -31,10 +31,11 @@ def priors(lines: Timelines, edges: Ints, movie_count: int) -> tuple[Prior, Prio
     nearby = dated.copy()
     nearby[1:] += dated[:-1] / 2
     nearby[:-1] += dated[1:] / 2
-    sizes = np.maximum(nearby.sum(axis=1, keepdims=True), 1)
+    rated = int(np.count_nonzero(totals))  # They come first.
+    sizes = np.maximum(nearby[:, :rated].sum(axis=1, keepdims=True), 1)
 
     def without(own: int) -> Prior:
-        shares = (np.maximum(totals - own, 0) + _UNSEEN) / (totals + _UNSEEN).sum()
+        shares = (np.maximum(totals - own, 0) + _UNSEEN) / (len(lines.movies) + _UNSEEN * rated)
         lifts = np.zeros_like(counts)
         lifts[:PERIODS] = np.log(
             (np.maximum(nearby - own, 0) / (sizes * shares) + _STEADINESS) / (1 + _STEADINESS)
@@ -49,8 +50,6 @@ def _count(lines: Timelines, edges: Ints, movie_count: int) -> Floats:
     counts = np.zeros((PERIODS + 1, movie_count), np.float32)
     for user in range(len(lines.is_dated)):
         for at in range(lines.starts[user], lines.starts[user + 1]):
-            counts[
-                np.searchsorted(edges, lines.minutes[at]) if lines.is_dated[user] else PERIODS,
-                lines.movies[at],
-            ] += 1
+            period = np.searchsorted(edges, lines.minutes[at]) if lines.is_dated[user] else PERIODS
+            counts[period, lines.movies[at]] += 1
     return counts

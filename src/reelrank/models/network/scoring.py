@@ -71,6 +71,7 @@ class TrainedNetwork:
         (whole, units), trusts = whole_rows(np.ascontiguousarray(queries[:, :-1])), queries[:, -1].copy()
         heaps, totals = np.stack([empty_heaps(len(batch), n)] * 2), np.zeros(len(batch))
         prior = (self.vectors.units, self.arrays["shares"], self.arrays["lifts"], periods, trusts, units)
+        rated = int(batch.catalogue.rated.sum())  # They come first.
         open_to = (batch.starts, batch.movies, batch.allowed, batch.catalogue.is_head, heaps)
 
         def run(first: int, last: int) -> None:
@@ -80,7 +81,7 @@ class TrainedNetwork:
                 users = slice(user, min(user + _TILE_USERS, last))
                 tile = whole[users] @ self.vectors.whole[movie : movie + _TILE_MOVIES].T
                 _score_tile(tile, user, movie, *prior, *open_to)
-                totals[users] += np.exp(tile, out=tile).sum(axis=1)
+                totals[users] += np.exp(tile, out=tile)[:, : max(rated - movie, 0)].sum(axis=1)
 
         with one_blas_thread():
             in_threads(run, len(batch), batch.catalogue.threads, _TILE_USERS)
@@ -160,11 +161,9 @@ def _closest_likes(
     for pair in range(len(rows)):
         most = np.float32(0)
         for position in range(starts[rows[pair]], starts[rows[pair] + 1]):
-            if (
-                liked[position]
-                and (product := _dot(vectors[targets[pair]], vectors[movies[position]])) > most
-            ):
-                most, best[pair] = product, position
+            nearness = _dot(vectors[targets[pair]], vectors[movies[position]]) if liked[position] else most
+            if nearness > most:
+                most, best[pair] = nearness, position
     return best
 
 

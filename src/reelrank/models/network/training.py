@@ -20,18 +20,14 @@ from reelrank.progress import progress_bar
 from reelrank.threads import one_blas_thread
 
 _SHARDS, _SHARD_ROWS = 4, 384
-_AMPLE_STEPS, _MOST_ROUNDS, _FEWEST_STEPS = (
-    1000,
-    25,
-    100,
-)  # Small data comes round more often, to reach the first.
+_AMPLE_STEPS, _MOST_ROUNDS = 1000, 25  # Small data comes round more often, up to these.
+_FEWEST_STEPS = 100
 _VECTOR_RATE, _DECAY, _MOMENTUM = 0.02, 0.05, np.float32(0.9)
 _WARM_UP_STEPS, _COOL_DOWN_SLOPE = 50, 1.5
 # Where ratings far outnumber the movies' weights, and where weights far outnumber ratings. Data lies in between.
 _ROUNDS, _RATE, _DROPOUT, _VECTOR_DECAY = (17, 7), (0.0047, 0.0005), (0.04, 0.32), (0, 0.5)
-_MASK_POOL = (
-    2**18
-)  # Dropout masks are slices of one draw, as drawing each afresh would cost more than the layer.
+# Dropout masks are slices of one draw, as drawing each afresh would cost more than the layer.
+_MASK_POOL = 2**18
 
 
 class Trainer:
@@ -40,9 +36,8 @@ class Trainer:
         self._weights, self._vectors = trunk.first_weights(self._random), Vectors(content, self._random)
         self._edges = period_edges(lines)
         self._prior, self._own_prior = priors(lines, self._edges, self._vectors.movie_count)
-        self._negatives = softmax.Negatives(self._prior.shares)
-        rated_movies = (self._prior.shares > self._own_prior.shares).sum()
-        scarcity = 1 / (1 + len(lines.movies) / (rated_movies * trunk.WIDTH))
+        self._negatives = softmax.Negatives(self._prior.shares[: self._vectors.rated_count])
+        scarcity = 1 / (1 + len(lines.movies) / (self._vectors.rated_count * trunk.WIDTH))
         self._rounds, self._rate, dropout, self._vector_decay = (
             float(np.interp(scarcity, (0, 1), ends)) for ends in (_ROUNDS, _RATE, _DROPOUT, _VECTOR_DECAY)
         )
@@ -64,12 +59,7 @@ class Trainer:
                 moving = pool.submit(self._move_vectors, [result[1:] for result in results], ramp)
                 for name, weights in self._weights.items():
                     gradient = np.sum([result[0][name] for result in results], axis=0)
-                    _muon(
-                        weights,
-                        gradient,
-                        momenta[name],
-                        self._rate * ramp,
-                    )
+                    _muon(weights, gradient, momenta[name], self._rate * ramp)
                 moving.result()
                 advance(1)
         vectors = self._vectors.of(np.arange(self._vectors.movie_count, dtype=np.int32))

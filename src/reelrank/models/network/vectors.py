@@ -12,25 +12,26 @@ _MEMORY = 0.99  # of a row's mean square gradient
 
 
 class Vectors:
-    """A movie's vector is its own row of the table, plus those of its content's terms, which follow the movies."""
+    """A movie's vector is the sum of its content's terms and its own row. The table has the terms first."""
 
     def __init__(self, content: Content, random: np.random.Generator) -> None:
-        self._content, self.movie_count = content, len(content.starts) - 1
-        shape = (self.movie_count + int(content.terms.max()) + 1, WIDTH)
+        self._content, self._terms = content, np.arange(content.terms.max() + 1, dtype=np.int32)
+        self.movie_count, self.rated_count = len(content.own), int(np.count_nonzero(content.own))
+        shape = (len(self._terms) + self.rated_count, WIDTH)
         self._table = random.standard_normal(shape, np.float32) * np.float32(_FIRST_DEVIATION)
         self._gradient, self._touched = np.zeros(shape, np.float32), np.zeros(shape[0], np.bool_)
-        self._terms = np.arange(self.movie_count, shape[0], dtype=np.int32)
         self._squares = np.zeros((shape[0], 2))
 
     def of(self, movies: Ints) -> Floats:
-        return _compose(self._table, self._content, movies)
+        return _compose(self._table, self._content, len(self._terms), movies)
 
     def term_slopes(self, movies: Ints, slopes: Floats) -> Floats:
         """What the gradients of these movies' vectors mean for the terms."""
         return _spread(self._content, movies, slopes, len(self._terms))
 
     def add_gradient(self, movies: Ints, slopes: Floats, term_slopes: Floats) -> None:
-        for rows, values in ((movies, slopes), (self._terms, term_slopes)):
+        """An own row's weight is left out of its gradient, as the step would divide it out again."""
+        for rows, values in ((len(self._terms) + movies, slopes), (self._terms, term_slopes)):
             add_rows(self._gradient, rows, values)
             self._touched[rows] = True
 
@@ -63,12 +64,13 @@ def add_rows(target: Floats, places: Ints, rows: Floats) -> None:
 
 
 @kernel
-def _compose(table: Floats, content: Content, movies: Ints) -> Floats:
+def _compose(table: Floats, content: Content, term_count: int, movies: Ints) -> Floats:
     vectors, (starts, terms, weights, own) = np.zeros((len(movies), WIDTH), np.float32), content
     for row, movie in enumerate(movies):
-        _add(vectors, row, table, movie, own[movie])
+        if own[movie]:
+            _add(vectors, row, table, term_count + movie, own[movie])
         for entry in range(starts[movie], starts[movie + 1]):
-            _add(vectors, row, table, len(starts) - 1 + terms[entry], weights[entry])
+            _add(vectors, row, table, terms[entry], weights[entry])
     return vectors
 
 
