@@ -45,16 +45,29 @@ def test_trees_are_grown_only_for_what_the_blend_misses_and_the_holdout_shares()
     assert count(lambda a, b, _: a + abs(b), lambda a, b, _: a - abs(b)) == 0
 
 
-def test_novelty_is_the_least_that_passes_ease_in_the_tail():
-    """Eleven candidates. The user likes the first three, and the last, which is the only one outside the head."""
-    lists = pl.DataFrame({"score": -np.arange(11.0) / 20, "is_hit": [True] * 3 + [False] * 7 + [True]})
-    lists = lists.with_columns(place=0, is_head=pl.int_range(11) < 10, truth_size=4, tail_size=1)
-    lists = lists.with_columns(fame=pl.col("is_head") * 1.03)
-    # EASE has that one fifth, with a gain of 0.387. A fifth more takes third place, for which it must pass -0.1.
-    ease = [6, 7, 8, 0, 1, 2, 3, 5, 9, None, 4]
-    assert novelty.choose(lists.with_columns(ease_rank=pl.Series(ease))) == pytest.approx(0.4)
-    ideal = [0, 1, 2, 4, 5, 6, 7, 8, 9, None, 3]
-    assert novelty.choose(lists.with_columns(ease_rank=pl.Series(ideal))) == 0
+@pytest.mark.parametrize(
+    ("ease", "long_term", "chosen"),
+    [
+        ([2, 0, 1, 3], [2, 0, 1, 3], 0.5),  # Both gain 0.93, which no novelty falls below.
+        ([2, 0, 1, 3], [0, 1, 2, 3], 0.2875),  # long_term's 1.43 is given up, until the tail leads EASE's.
+        ([0, 1, 2, 3], [2, 0, 1, 3], 0.1375),  # EASE's 1.43 is never given up.
+        ([0, 2, 3, 1], [2, 0, 1, 3], 0),  # EASE is perfect.
+    ],
+)
+def test_novelty_by_hand(ease, long_term, chosen):
+    """The first and last of four are liked; the first and third are in the head. Ranks 1 to 4 gain 1, .63, .5, .43.
+
+    The likes start at ranks 1 and 4. From a novelty of 0.11 they are at 1 and 3, from 0.14 at 2 and 3, and from 0.28
+    at 3 and 2, which is the first tail gain of 1.2 times 0.43.
+    """
+    lists = pl.DataFrame({"score": [0.28, 0.14, 0.11, 0], "is_hit": [True, False, False, True]})
+    lists = lists.with_columns(
+        is_head=pl.Series([True, False, True, False]), place=0, truth_size=2, tail_size=1
+    )
+    ranks = {"ease_rank": pl.Series(ease), "long_term_rank": pl.Series(long_term)}
+    assert novelty.choose(lists.with_columns(obviousness=pl.col("is_head") * 1.0, **ranks)) == pytest.approx(
+        chosen
+    )
 
 
 def test_a_signal_that_is_left_out_is_in_no_feature(demo, demo_copy, demo_data):

@@ -15,7 +15,7 @@ from reelrank.models.strategy import Size, Strategy
 from reelrank.models.transitions import Transitions
 from reelrank.rank.flagship_features import FlagshipFeatures
 from reelrank.rank.flagship_ranker import BlendedForest, FlagshipRanker
-from reelrank.rank.novelty import fame, novelties
+from reelrank.rank.novelty import novelties, obviousness
 from reelrank.rank.pool import Offer, Retrieval
 from reelrank.rank.two_stage import Describer, Reranker, TwoStage
 
@@ -69,9 +69,9 @@ class FlagshipReranker(Reranker):
     def margins(self, batch: Histories) -> Floats:
         """As the log-odds of each candidate's share of its pool's softmax."""
         pool = self.describer.of(batch)
-        rows, movies = pool["row"].to_numpy(), pool["movie"].to_numpy()
-        margins = (
-            super().margins(batch) - novelties(batch, self.novelty)[rows] * fame(batch.catalogue)[movies]
+        rows = pool["row"].to_numpy()
+        margins = super().margins(batch) - novelties(batch, self.novelty)[rows] * obviousness(
+            batch.catalogue, pool
         )
         tops = np.full(len(batch), -np.inf, np.float32)
         np.maximum.at(tops, rows, margins)

@@ -11,12 +11,19 @@ from reelrank.data.histories import row_numbers
 from reelrank.data.validation import Validation
 from reelrank.models.choosing import ideal_gains
 from reelrank.progress import progress_bar
-from reelrank.rank.novelty import fame, names_a_few
-from reelrank.rank.pool import by
+from reelrank.rank.novelty import RIVALS, names_a_few, obviousness
 from reelrank.rank.two_stage import Describer
 from reelrank.threads import kernel
 
-_FACTS = ("place", "is_hit", "is_head", "fame", "truth_size", "tail_size", "names_a_few")
+_FACTS = (
+    "place",
+    "is_hit",
+    "is_head",
+    "truth_size",
+    "tail_size",
+    "names_a_few",
+    *(f"{name}_rank" for name in RIVALS),
+)
 
 
 def labelled_lists(
@@ -30,7 +37,6 @@ def labelled_lists(
     places = row_numbers(user_ids).rename({"row": "place"})
     truth = train.catalogue.numbered(validation.truth(user_ids).lazy()).collect()
     is_head = pl.lit(pl.Series(train.catalogue.is_head)).gather(pl.col("movie"))
-    fames = pl.Series(fame(train.catalogue))
     sizes = truth.group_by("user_id").agg(truth_size=pl.len(), tail_size=(~is_head).sum())
     with progress_bar("examples", len(user_ids), " users") as advance:
         for batch in train.batches(user_ids, describer.pool.bytes_per_user(len(train.catalogue.movies))):
@@ -43,11 +49,13 @@ def labelled_lists(
                 .join(hits, on=["row", "movie"], how="left", maintain_order="left")
                 .filter(pl.col("is_hit").any().over("row"))
                 .join(users.drop("user_id"), on="row", maintain_order="left")
-                .with_columns(pl.col("is_hit").fill_null(False), is_head=is_head, fame=by("movie", fames))
+                .with_columns(pl.col("is_hit").fill_null(False), is_head=is_head)
             )
+            rows = describer.added_to(batch, pools)
+            facts = pools.select(name for name in _FACTS if name in pools)
             # Three digits are plenty to learn from, and the next cut's retrievers need the memory.
-            features = describer.added_to(batch, pools).select(pl.col(describer.names).cast(pl.Float16))
-            parts.append(features.hstack(pools.select(pl.col(_FACTS), pl.col("^ease_rank$"))))
+            features = rows.select(pl.col(describer.names).cast(pl.Float16))
+            parts.append(features.hstack(facts).with_columns(obviousness=obviousness(train.catalogue, rows)))
             advance(len(batch))
     last = pl.concat(part["place"].unique() for part in parts).sort().head(most).max()
     lists = pl.concat([parts.pop(0).filter(pl.col("place") <= (last or 0)) for _ in range(len(parts))])

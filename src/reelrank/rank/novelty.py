@@ -13,15 +13,17 @@ from reelrank.models.choosing import DEPTH, ideal_gains
 
 _FEW = 20  # undated ratings, up to which a history is taken for naming a few movies
 _TRIED = np.arange(41) / 80
-_HEAD_COST, _POPULARITY_COST = 3.0, 0.3  # in log-odds, at a novelty of 1
+_HEAD_COST, _POPULARITY_COST, _TASTE_GAIN = 3.0, 0.3, 3.0  # in log-odds, at a novelty of 1
 _TAIL_LEAD = 1.2
+RIVALS = ("ease", "long_term")
 
 
-def fame(catalogue: Catalogue) -> Floats:
-    """By movie: what a novelty of 1 takes off its score."""
-    popularity = catalogue.traits["popularity"].to_numpy()
-    fames: Floats = (_HEAD_COST * catalogue.is_head + _POPULARITY_COST * popularity).astype(np.float32)
-    return fames
+def obviousness(catalogue: Catalogue, pool: pl.DataFrame) -> Floats:
+    """By candidate, what a novelty of 1 takes off its score: more for fame, less for being this user's own taste."""
+    fame = _HEAD_COST * catalogue.is_head + _POPULARITY_COST * catalogue.traits["popularity"].to_numpy()
+    taste = sum(pool[name].to_numpy() for name in ("long_term_taste", "usual_genres") if name in pool)
+    costs: Floats = (fame[pool["movie"].to_numpy()] - _TASTE_GAIN * taste).astype(np.float32)
+    return costs
 
 
 def names_a_few(batch: Histories) -> Flags:
@@ -36,21 +38,25 @@ def novelties(batch: Histories, of_newcomers: float) -> Floats:
 
 
 def choose(lists: pl.DataFrame) -> float:
-    """The least at which newcomers' lists clearly pass EASE's in tail_ndcg, short of falling below them in NDCG.
+    """For newcomers' lists: as much as the ranker's lead in NDCG over its retrievers will pay for.
 
-    EASE is the yardstick because it answers a movie with more like it, and with little else.
+    If that leaves its tail_ndcg short of a clear lead over EASE, which answers a movie with more like it, then it
+    goes on until it has one, or until its NDCG would fall below EASE's.
     """
-    if lists.is_empty() or "ease_rank" not in lists:
+    if lists.is_empty():
         return 0.0
-    ndcg, tail_ndcg = _accuracy(lists, -pl.col("ease_rank").cast(pl.Float32).fill_null(np.inf))
-    chosen = 0.0
+    rivals = {
+        name: _accuracy(lists, -pl.col(f"{name}_rank").cast(pl.Float32).fill_null(np.inf))
+        for name in RIVALS
+        if f"{name}_rank" in lists
+    }
+    best, (ease, ease_tail) = max(rivals.values())[0], rivals.get("ease", (0, 0))
+    chosen, tail_so_far = 0.0, 0.0
     for novelty in _TRIED:
-        ours, our_tail = _accuracy(lists, pl.col("score") - novelty * pl.col("fame"))
-        if ours < ndcg:
+        ndcg, tail_ndcg = _accuracy(lists, pl.col("score") - novelty * pl.col("obviousness"))
+        if ndcg < (best if tail_so_far >= _TAIL_LEAD * ease_tail else ease):
             break
-        chosen = float(novelty)
-        if our_tail >= _TAIL_LEAD * tail_ndcg:
-            break
+        chosen, tail_so_far = float(novelty), tail_ndcg
     return chosen
 
 
