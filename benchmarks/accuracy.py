@@ -1,6 +1,5 @@
-"""NDCG@10 on warm users, as a mean over three seeds. It prints Markdown tables."""
+"""NDCG@10 of every strategy under each protocol, and what the flagship's signals add. It prints Markdown tables."""
 
-import shutil
 from pathlib import Path
 
 import click
@@ -8,104 +7,95 @@ import polars as pl
 from measure import print_row
 
 import reelrank
-from reelrank.listings import BUILT_IN
 from reelrank.rank.flagship_features import SIGNALS
 
 WORK = Path(__file__).resolve().parent / ".work" / "accuracy"
-SPLITS = ("user-time", "global-time")
-SEEDS = (100, 101, 102)
-EVAL_SHARE = 0.3
+# Every user is scored, except where that would leave nobody with a history to learn from.
+PROTOCOLS = {
+    "user-time": {"split": "user-time"},
+    "global-time": {"split": "global-time"},
+    "leave-last-out": {"split": "leave-last-out", "like": "all"},
+    "random": {"split": "random"},
+    **{f"new-user-{shots}": {"split": "new-user", "shots": shots, "eval_share": 0.15} for shots in (1, 3, 5)},
+}
+COHORTS = {"all": pl.lit(True), "warm": pl.col("is_warm"), "cold": ~pl.col("is_warm")}
 FULL_BUDGET = {"base_rounds": 500, "base_rate": 0.05}
+BUDGET_SEEDS, BUDGET_SHARE = (100, 101, 102), 0.3
 
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
-@click.argument("parts", nargs=-1, type=click.Choice([*SPLITS, "ablation", "budget", "undated"]))
-def main(data: Path, parts: tuple[str, ...]) -> None:
-    studies = {"ablation": ablation, "budget": boosting_budget, "undated": undated}
-    for part in parts or SPLITS:
-        print(f"\n{data.name}: {part}\n")
-        studies[part](data) if part in studies else results(data, part)
+@click.argument("protocols", nargs=-1, type=click.Choice(list(PROTOCOLS)))
+@click.option("--study", type=click.Choice(["results", "ablation", "budget"]), default="results")
+@click.option("--effort", type=float)
+@click.option("--threads", type=int)
+def main(data: Path, protocols: tuple[str, ...], study: str, **options: object) -> None:
+    for name in protocols or PROTOCOLS:
+        print(f"\n{data.name}: {name}\n")
+        given = {"data": data, "workspace": WORK / f"{data.name}-{name}", "eval_share": 1} | PROTOCOLS[name]
+        {"results": results, "ablation": ablation, "budget": boosting_budget}[study](given | options)
 
 
-def run(data: Path, split: str, seed: int, **settings: object) -> reelrank.Workspace:
-    workspace = WORK / f"{data.name}-{split}-{seed}"
-    return reelrank.benchmark(
-        data, workspace=workspace, split=split, seed=seed, eval_share=EVAL_SHARE, **settings
+def by_user(run: reelrank.Workspace) -> pl.DataFrame:
+    return run.sql("select strategy, user_id, is_warm, ndcg, tail_ndcg from user_metrics where k = 10")
+
+
+def estimate(rows: pl.DataFrame, metric: str = "ndcg", sign: str = "") -> str:
+    """The mean with a 95% margin. A user who is scored under several seeds counts once."""
+    values = rows.drop_nulls(metric).group_by("user_id").agg(pl.mean(metric))[metric]
+    return f"{values.mean():{sign}.4f} ± {1.96 * (values.std() or 0) / len(values) ** 0.5:.4f}"
+
+
+def change(before: pl.DataFrame, after: pl.DataFrame, metric: str = "ndcg") -> str:
+    pairs = after.join(before, on=[key for key in ("user_id", "seed") if key in after])
+    return estimate(pairs.with_columns(pl.col(metric) - pl.col(f"{metric}_right")), metric, "+")
+
+
+def results(given: dict) -> None:
+    run = reelrank.benchmark(**given)
+    metrics = by_user(run)
+    cohorts = {name: rows for name, is_in in COHORTS.items() if len(rows := metrics.filter(is_in))}
+    print_row(["strategy", *cohorts, "tail_ndcg"], header=True)
+    for name in best_first(metrics):
+        ndcgs = (estimate(rows.filter(strategy=name)) for rows in cohorts.values())
+        print_row([f"`{name}`", *ndcgs, estimate(metrics.filter(strategy=name), "tail_ndcg")])
+    print()
+    print_row(["cohort", "users", "best other", "the flagship's lead"], header=True)
+    for cohort, rows in cohorts.items():
+        rival = next(name for name in best_first(rows) if name != "flagship")
+        lead = change(rows.filter(strategy=rival), rows.filter(strategy="flagship"))
+        print_row([cohort, rows["user_id"].n_unique(), f"`{rival}`", lead])
+    ease, flagship = (metrics.filter(strategy=name) for name in ("ease", "flagship"))
+    print(
+        "\nOver ease:", *(f"{metric} {change(ease, flagship, metric)};" for metric in ("ndcg", "tail_ndcg"))
     )
+    print("Seconds in all steps:", round(run.sql("select sum(seconds) from steps").item()))
 
 
-def by_user(data: Path, split: str, **settings: object) -> pl.DataFrame:
-    query = "select {} as seed, strategy, user_id, ndcg, recall, hit_rate from user_metrics where k = 10 and is_warm"
-    return pl.concat(run(data, split, seed, **settings).sql(query.format(seed)) for seed in SEEDS)
+def best_first(rows: pl.DataFrame) -> list[str]:
+    return rows.group_by("strategy").agg(pl.mean("ndcg")).sort("ndcg", descending=True)["strategy"].to_list()
 
 
-def mean(rows: pl.DataFrame, column: str = "ndcg") -> float:
-    return rows.group_by("seed").agg(pl.mean(column)).select(pl.mean(column)).item()
-
-
-def margin(rows: pl.DataFrame) -> float:
-    """A 95% margin. A user who is scored under several seeds counts once."""
-    users = rows.group_by("user_id").agg(pl.mean("ndcg"))
-    return 1.96 * users.select(pl.std("ndcg")).item() / len(users) ** 0.5
-
-
-def change(before: pl.DataFrame, after: pl.DataFrame) -> str:
-    pairs = after.join(before, on=["seed", "user_id"]).with_columns(pl.col("ndcg") - pl.col("ndcg_right"))
-    return f"{mean(pairs):+.4f} ± {margin(pairs):.4f}"
-
-
-def results(data: Path, split: str) -> None:
-    metrics = by_user(data, split)
-    reference = mean(metrics.filter(strategy="ensemble_lightgbm"))
-    print_row(["", "strategy", "NDCG@10", "× S7", "recall", "hit rate"], header=True)
-    for (name,), rows in sorted(metrics.group_by("strategy"), key=lambda group: -mean(group[1])):
-        ndcg = f"{mean(rows):.4f} ± {margin(rows):.4f}"
-        others = (f"{mean(rows, column):.3f}" for column in ("recall", "hit_rate"))
-        print_row([BUILT_IN[name].label or "", f"`{name}`", ndcg, f"{mean(rows) / reference:.2f}", *others])
-    print("\nusers by seed:", metrics.group_by("seed").agg(pl.n_unique("user_id")).sort("seed").rows())
-
-
-def ablation(data: Path) -> None:
-    whole = {split: by_user(data, split, strategies="flagship") for split in SPLITS}
-    print_row(["left out", *SPLITS], header=True)
+def ablation(given: dict) -> None:
+    whole = by_user(reelrank.benchmark(**given, strategies="flagship"))
+    print_row(["left out", "change"], header=True)
     for signal in SIGNALS:
-        changes = (change(whole[s], by_user(data, s, strategies="flagship", left_out=signal)) for s in SPLITS)
-        print_row([f"`{signal}`", *changes])
+        without = by_user(reelrank.benchmark(**given, strategies="flagship", left_out=signal))
+        print_row([f"`{signal}`", change(whole, without)])
 
 
-def boosting_budget(data: Path) -> None:
-    ours, full = (by_user(data, "user-time", strategies="S5,S6,S7", **budget) for budget in ({}, FULL_BUDGET))
+def boosting_budget(given: dict) -> None:
+    """On warm users, over several seeds."""
+
+    def scored(budget: dict) -> pl.DataFrame:
+        settings = given | budget | {"strategies": "S5,S6,S7", "eval_share": BUDGET_SHARE}
+        runs = (by_user(reelrank.benchmark(**settings, seed=s)).with_columns(seed=s) for s in BUDGET_SEEDS)
+        return pl.concat(runs).filter("is_warm")
+
+    ours, full = scored({}), scored(FULL_BUDGET)
     print_row(["strategy", f"with {FULL_BUDGET}", "change with the default"], header=True)
     for (name,), rows in sorted(full.group_by("strategy")):
-        print_row([f"`{name}`", f"{mean(rows):.4f}", change(rows, ours.filter(strategy=name))])
-
-
-def undated(data: Path) -> None:
-    """What `recommend` gives for files without dates, when all it knows is the global-time train split."""
-    frames = []
-    for seed in SEEDS:
-        scored, folder = run(data, "global-time", seed, strategies="ease"), WORK / "undated"
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        train = scored.sql("from train")
-        train.write_parquet(folder / "ratings.parquet")
-        scored.sql("from raw_movies").write_parquet(folder / "movies.parquet")
-        served = reelrank.benchmark(
-            folder, workspace=folder / "w", strategies="S1", seed=seed, eval_share=EVAL_SHARE
-        )
-        lists = []
-        for user in scored.sql("from eval_users where is_warm")["user_id"]:
-            train.filter(user_id=user).select("movie_id", "rating").write_csv(folder / "person.csv")
-            lists.append(
-                served.recommend(ratings=folder / "person.csv").select("rank", "movie_id", user_id=user)
-            )
-        pl.concat(lists).write_csv(folder / "undated.csv")
-        copy = reelrank.Workspace(shutil.copytree(scored.path, folder / "scored"))
-        copy.evaluate(folder / "undated.csv")
-        frames.append(copy.sql(f"select {seed} as seed, * from user_metrics where k = 10 and is_warm"))
-    ease, ours = (pl.concat(frames).filter(strategy=name) for name in ("ease", "undated"))
-    print(f"ease {mean(ease):.4f}; recommend without dates {mean(ours):.4f}; difference {change(ease, ours)}")
+        print_row([f"`{name}`", estimate(rows), change(rows, ours.filter(strategy=name))])
 
 
 if __name__ == "__main__":
