@@ -57,7 +57,7 @@ class Dataset:
         self._made: dict[str, tuple[Any, set[str], object]] = {}
         self._for_learning: dict[str, Any] = {}
         self._validations: list[Validation] = []
-        self._uncut = validations()  # those that nobody has asked for yet
+        self._further = validations()  # cut only when asked for
         self._being_made: list[set[str]] = []  # for each value being made, the validations that it has used
 
     @cached_property
@@ -145,7 +145,7 @@ class Dataset:
 
     def validations(self, most: int | None = None) -> list["Validation"]:
         """That cut, and any others that show more of what the lists are for."""
-        while (most is None or len(self._validations) < most) and (cut := next(self._uncut, None)):
+        while (most is None or len(self._validations) < most) and (cut := next(self._further, None)):
             self._validations.append(cut)
         self._note({cut.key for cut in self._validations[:most]})
         return self._validations[:most]

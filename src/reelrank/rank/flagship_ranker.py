@@ -45,9 +45,8 @@ class BlendedForest(Forest):
 
     def margins(self, rows: pl.DataFrame, threads: int) -> Floats:
         blend = Blend(self.blend_weights, self.blend_contexts, self.gains)
-        return super().margins(rows, threads) + blend.scores(
-            rows.select(self.features.tolist()).to_numpy(order="c")
-        )
+        features = rows.select(self.features.tolist()).to_numpy(order="c")
+        return super().margins(rows, threads) + blend.scores(features)
 
 
 @dataclass(frozen=True)
@@ -85,15 +84,12 @@ class FlagshipRanker(Ranker):
         )
         blend = Blend.fit(lists, contexts)
         files = boosting.grow_list_trees(lists, names, blend, options, count, threads)
-        files |= {"gains": files["gains"] + blend.gains, "blend_weights": blend.weights}
-        files |= {"blend_contexts": blend.contexts, "novelty": np.array(0.0)}
-        for rows in newcomers:
+        files |= {"gains": files["gains"] + blend.gains, "novelty": np.array(0.0)}
+        files |= {"blend_weights": blend.weights, "blend_contexts": blend.contexts}
+        for rows in newcomers:  # There is one such cut at most.
             forest = BlendedForest.of_arrays({item.name: files[item.name] for item in fields(BlendedForest)})
-            files["novelty"] = np.array(
-                novelty.choose(
-                    rows.with_columns(score=forest.margins(rows.cast({pl.Float16: pl.Float32}), threads))
-                )
-            )
+            scores = forest.margins(rows.cast({pl.Float16: pl.Float32}), threads)
+            files["novelty"] = np.array(novelty.choose(rows.with_columns(score=scores)))
         return files
 
     def _lists(

@@ -11,7 +11,7 @@ from reelrank.models.timelines import FIRST, NEW_SITTING, TIED, Timelines
 from reelrank.threads import inlined, kernel
 
 _DATED, _UNDATED, _LIKES_ONLY = range(3)
-LONGEST, _SHORTEST = 256, 8  # windows, in ratings
+_LONGEST, _SHORTEST = 256, 8  # windows, in ratings
 _FEW = (2, 32)  # ratings in a window that stands for someone naming a few movies
 _USUAL_FEW = 11  # their mean, rounded up
 _LATE = 1.0  # Most lists are for the end of a history, so windows lean toward it by so many lengths.
@@ -38,7 +38,7 @@ class Questions(NamedTuple):
 
 def window_length(lines: Timelines, most_rows: float) -> int:
     """The longest with which every user has a turn within so many rows."""
-    sizes, lengths = np.diff(lines.starts), np.arange(_SHORTEST, LONGEST + 1, _SHORTEST)
+    sizes, lengths = np.diff(lines.starts), np.arange(_SHORTEST, _LONGEST + 1, _SHORTEST)
     rows = [np.minimum(sizes, length).sum() + np.minimum(sizes, _USUAL_FEW).sum() for length in lengths]
     return int(lengths[np.array(rows) <= most_rows].max(initial=_SHORTEST))
 

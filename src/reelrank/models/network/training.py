@@ -4,8 +4,9 @@ Each step has four shards whose gradients are added in a fixed order, so that th
 any number of threads.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,10 +31,27 @@ _ROUNDS, _RATE, _DROPOUT, _VECTOR_DECAY = (17, 7), (0.0047, 0.0005), (0.04, 0.32
 _MASK_POOL = 2**18
 
 
+class _Shard(NamedTuple):
+    random: np.random.Generator
+    asked: examples.Questions
+    drawn: Ints
+    log_chances: Floats
+    movies: Ints  # all that it meets
+    slots: Ints
+
+
+class _Slopes(NamedTuple):
+    layers: Arrays
+    movies: Ints
+    vectors: Floats  # of those movies
+    terms: Floats
+
+
 class Trainer:
     def __init__(self, lines: Timelines, content: Content, seed: int) -> None:
         self._lines, self._seed, self._random = lines, seed, np.random.default_rng(seed)
         self._weights, self._vectors = trunk.first_weights(self._random), Vectors(content, self._random)
+        self._momenta = {name: 0 * values for name, values in self._weights.items()}
         self._edges = period_edges(lines)
         self._prior, self._own_prior = priors(lines, self._edges, self._vectors.movie_count)
         self._negatives = softmax.Negatives(self._prior.shares[: self._vectors.rated_count])
@@ -46,21 +64,25 @@ class Trainer:
     def train(self, most_steps: int, effort: float, threads: int) -> Arrays:
         length = examples.window_length(self._lines, most_steps * max(effort, 1) * _SHARDS * _SHARD_ROWS)
         shards = self._schedule(length, most_steps, effort)
-        steps, momenta = len(shards) // _SHARDS, {name: 0 * values for name, values in self._weights.items()}
+        steps = len(shards) // _SHARDS
+
+        def preparing(step: int) -> list[Future[_Shard]]:
+            numbers = range(step * _SHARDS, min(step + 1, steps) * _SHARDS)
+            return [pool.submit(self._prepare, number, shards[number]) for number in numbers]
+
         with (
             one_blas_thread(),
             ThreadPoolExecutor(threads) as pool,
             progress_bar("network", steps) as advance,
         ):
+            ahead = preparing(0)
             for step in range(steps):
-                numbers = range(step * _SHARDS, (step + 1) * _SHARDS)
-                results = list(pool.map(self._gradients, numbers, shards[numbers.start : numbers.stop]))
+                slopes = list(pool.map(self._gradients, [shard.result() for shard in ahead]))
                 ramp = min((step + 1) / _WARM_UP_STEPS, 1, _COOL_DOWN_SLOPE * (1 - step / steps))
-                moving = pool.submit(self._move_vectors, [result[1:] for result in results], ramp)
-                for name, weights in self._weights.items():
-                    gradient = np.sum([result[0][name] for result in results], axis=0)
-                    _muon(weights, gradient, momenta[name], self._rate * ramp)
-                moving.result()
+                moves = [pool.submit(move, slopes, ramp) for move in (self._move_layers, self._move_vectors)]
+                ahead = preparing(step + 1)  # That needs no weights, so it goes on beside the moves.
+                for move in moves:
+                    move.result()
                 advance(1)
         vectors = self._vectors.of(np.arange(self._vectors.movie_count, dtype=np.int32))
         learned = {"vectors": vectors, "period_edges": self._edges, "window": np.array(length)}
@@ -81,12 +103,15 @@ class Trainer:
         chosen = np.concatenate(rounds)
         return np.split(chosen, np.searchsorted(np.cumsum(chosen[:, 2]), edges))[:-1]
 
-    def _gradients(self, number: int, chosen: Ints) -> tuple[Arrays, Ints, Floats, Floats]:
-        """Those of the layers, and of the vectors of the movies that a shard meets and of all terms."""
+    def _prepare(self, number: int, chosen: Ints) -> _Shard:
         random = np.random.default_rng([self._seed, number])
         asked = examples.questions(self._lines, self._edges, chosen, int(random.integers(2**31)))
         drawn, log_chances = self._negatives.draw(random, asked)
         movies, slots = slots_for(self._vectors.movie_count, drawn, asked.movies, asked.targets.ravel())
+        return _Shard(random, asked, drawn, log_chances, movies, slots)
+
+    def _gradients(self, shard: _Shard) -> _Slopes:
+        random, asked, drawn, log_chances, movies, slots = shard
         vectors, rows = self._vectors.of(movies), slots[asked.movies]
 
         def mask(size: int) -> Floats:
@@ -98,11 +123,16 @@ class Trainer:
             asked, queries, vectors, slots, drawn, log_chances, self._prior, self._own_prior
         )
         add_rows(to_vectors, rows, back(to_queries))
-        return through.gradients, movies, to_vectors, self._vectors.term_slopes(movies, to_vectors)
+        return _Slopes(through.gradients, movies, to_vectors, self._vectors.term_slopes(movies, to_vectors))
 
-    def _move_vectors(self, gradients: list[tuple[Ints, Floats, Floats]], ramp: float) -> None:
-        for gradient in gradients:
-            self._vectors.add_gradient(*gradient)
+    def _move_layers(self, slopes: list[_Slopes], ramp: float) -> None:
+        for name, weights in self._weights.items():
+            gradient = np.sum([shard.layers[name] for shard in slopes], axis=0)
+            _muon(weights, gradient, self._momenta[name], self._rate * ramp)
+
+    def _move_vectors(self, slopes: list[_Slopes], ramp: float) -> None:
+        for shard in slopes:
+            self._vectors.add_gradient(shard.movies, shard.vectors, shard.terms)
         self._vectors.step(_VECTOR_RATE * ramp, self._vector_decay)
 
 
