@@ -66,7 +66,7 @@ class FlagshipRanker(Ranker):
         return BlendedForest.of_arrays(arrays)
 
     def memory(self, size: Size, retrieval: Retrieval) -> float:
-        return 60_000 * min(size.users * 3, self.sampling.users * _SEVERAL_CUTS)
+        return 60_000 * _SEVERAL_CUTS * min(size.users, self.sampling.users)
 
     def _learn(
         self, train: Dataset, cuts: Sequence[Validation], retrieval: Retrieval, features: Features
