@@ -9,7 +9,7 @@ from reelrank.cli import main
 
 # Few trees keep the many small runs quick.
 QUICK = {"eval_share": 0.3, "base_rounds": 15, "meta_rounds": 25, "xgboost_rounds": 10, "pool_size": 40}
-QUICK |= {"network_steps": 40, "flagship_rounds": 60}
+QUICK |= {"network_steps": 24, "flagship_rounds": 25}
 LISTS = "select strategy, user_id, rank, movie_id, score from recommendations order by all"
 
 

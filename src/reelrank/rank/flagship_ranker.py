@@ -21,6 +21,7 @@ from reelrank.rank.pool import Retrieval
 from reelrank.rank.training_set import FEWEST_USERS, Sampling
 from reelrank.rank.two_stage import Features, Ranker
 from reelrank.values import seed_setting, setting, shared_settings, with_shared
+from reelrank.workspace.budget import MB
 
 # Labels are few and noisy, so the trees are coarse and much restrained, and their split points are drawn at random.
 _TREES = {
@@ -66,7 +67,8 @@ class FlagshipRanker(Ranker):
         return BlendedForest.of_arrays(arrays)
 
     def memory(self, size: Size, retrieval: Retrieval) -> float:
-        return 60_000 * _SEVERAL_CUTS * min(size.users, self.sampling.users)
+        """As measured, rounded up."""
+        return 45_000 * _SEVERAL_CUTS * min(size.users, self.sampling.users) + 150 * MB
 
     def _learn(
         self, train: Dataset, cuts: Sequence[Validation], retrieval: Retrieval, features: Features
