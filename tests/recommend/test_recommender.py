@@ -118,14 +118,16 @@ def test_serving_ignores_folds_and_reaches_every_movie(served, demo_data, tmp_pa
     assert set(run.recommend(user=USER, n=1000)["movie_id"]) == set(unseen["movie_id"])
 
 
-def test_novelty_trades_familiar_movies_for_little_known_ones(served):
-    counts = dict(served.sql("select movie_id, count(*) from ratings group by 1").rows())
-    lists = [
-        cli_rows("recommend", "--user", USER, "--novelty", n, "--workspace", served.path) for n in (0, 0.3, 1)
-    ]
-    familiar, *novel = (sum(counts[row["movie_id"]] for row in rows) for rows in lists)
-    assert max(novel) < 0.95 * familiar
-    assert [row["movie_id"] for row in lists[0]] == served.recommend(user=USER)["movie_id"].to_list()
+def test_novelty_trades_familiar_movies_for_little_known_ones(served, tmp_path):
+    counts = served.sql("select movie_id, count(*) as ratings from ratings group by 1")
+
+    def fame(*novelty):
+        output = tmp_path / f"{novelty}.parquet"
+        cli("recommend", "--all-users", *novelty, "--output", output, "--workspace", served.path)
+        return pl.read_parquet(output).join(counts, on="movie_id")["ratings"].mean()
+
+    familiar, between, novel = (fame("--novelty", n) for n in (0, 0.1, 1))
+    assert fame() == familiar > between > novel and novel < 0.7 * familiar
 
 
 def test_a_watched_but_unrated_movie_stays_off_the_list(served, own_ratings, tmp_path):
