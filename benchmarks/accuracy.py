@@ -12,7 +12,11 @@ from reelrank.rank.flagship_features import SIGNALS
 WORK = Path(__file__).resolve().parent / ".work" / "accuracy"
 # Every user is scored, except where that would leave nobody with a history to learn from.
 PROTOCOLS = {
-    "user-time": {"split": "user-time"},
+    "user-time": {
+        "split": "user-time",
+        "eval_share": 1 / 3,
+        "folds": 3,
+    },  # as its rankers learn from fit users
     "global-time": {"split": "global-time"},
     "leave-last-out": {"split": "leave-last-out", "like": "all"},
     "random": {"split": "random"},

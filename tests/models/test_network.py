@@ -12,6 +12,8 @@ from reelrank.models.exact import Rounded
 from reelrank.models.network import examples, softmax, trunk
 from reelrank.models.network.layers import Pass
 from reelrank.models.network.prior import period_edges, priors
+from reelrank.models.network.scoring import TrainedNetwork
+from reelrank.models.network.strategies import Network
 from reelrank.models.network.vectors import slots_for
 from reelrank.models.timelines import FIRST, PAUSES, all_timelines
 
@@ -154,3 +156,28 @@ def test_a_movie_without_ratings_is_placed_by_its_genre_and_tags(tmp_path):
             .unique("user_id", keep="first")
         )
         assert len(pair) == 200 and (pair["movie_id"] % 2 == pair["user_id"] % 2).mean() > 0.9
+
+
+def test_only_the_first_head_is_asked_amid_the_ratings_of_one_second():
+    rows = [(user, (user + step) % 50, 5.0, step // 4) for user in range(60) for step in range(20)]
+    lines = all_timelines(reelrank.dataset(ratings_frame(rows)))
+    whole = np.array([(user, 0, 19, 0) for user in range(60)], np.int32)
+    asked = examples.questions(lines, period_edges(lines), whole, 0)
+    places = [set(asked.rows[asked.heads == head] % 19) for head in range(trunk.HEADS)]
+    assert places == [set(range(19)), {3, 7, 11, 15}, {3, 7, 11, 15}]
+
+
+def test_spare_steps_train_further_networks_whose_tastes_are_averaged():
+    rows = [(user, (user + step) % 30, 5.0, step) for user in range(20) for step in range(5)]
+    train = reelrank.dataset(ratings_frame(rows))
+    one, both = (train.fitted(Network(steps=steps)) for steps in (199, 200))
+    users, width = train.users(), trunk.WIDTH
+    other = TrainedNetwork(
+        both.arrays
+        | {name: both.arrays[name][1:] for name in trunk.LAYERS}
+        | {"vectors": both.arrays["vectors"][:, width:]}
+    )
+    first, second, mean = (
+        net.queries(users)[..., :-1] @ net.arrays["vectors"].T for net in (one, other, both)
+    )
+    assert mean == pytest.approx((first + second) / 2, abs=1e-4) and abs(first - second).max() > 0.1

@@ -46,7 +46,7 @@ class HeadMovies:
 
 def dense_memory(size: Size, movies: int) -> float:
     """A square matrix of the head movies, beside the range of users that is being added to it."""
-    return 4 * min(size.movies, movies) ** 2 + min(100 * size.ratings, 200 * MB) + 100 * MB
+    return 4 * min(size.movies, movies) ** 2 + size.range_bytes + 100 * MB
 
 
 class DenseScores(Fitted):

@@ -7,6 +7,7 @@ from typing import ClassVar
 from reelrank.data.dataset import Dataset
 from reelrank.models.fitted import Fitted
 from reelrank.values import Value
+from reelrank.workspace.budget import MB
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,11 @@ class Size:
     likes: int
     users: int
     movies: int
+
+    @property
+    def range_bytes(self) -> int:
+        """What reading one range of its users takes."""
+        return min(100 * self.ratings, 200 * MB)
 
 
 class Strategy(Value, ABC):

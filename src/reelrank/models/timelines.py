@@ -11,7 +11,6 @@ from reelrank.data.histories import Histories
 from reelrank.errors import UnsuitedError
 from reelrank.models.strategy import Size
 from reelrank.threads import kernel
-from reelrank.workspace.budget import MB
 
 GRADES = 2 * (2 * STARS + 1)
 FIRST, TIED = 0, 1  # The other pauses are those from 1, 4, 16… seconds up.
@@ -44,8 +43,7 @@ def all_timelines(train: Dataset) -> Timelines:
 
 
 def timelines_memory(size: Size) -> float:
-    """With the range of users that is being read."""
-    return 10 * size.ratings + min(100 * size.ratings, 200 * MB)
+    return 10 * size.ratings + size.range_bytes
 
 
 def minutes_left(batch: Histories, seconds: Ints) -> Ints:

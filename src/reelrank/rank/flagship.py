@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reelrank.data.arrays import Floats
-from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.models.ease import Ease
-from reelrank.models.fitted import Fitted
 from reelrank.models.momentum import Momentum
 from reelrank.models.network.strategies import LongTail, LongTerm, NextRating, Sequence
 from reelrank.models.strategy import Size, Strategy
@@ -17,7 +15,8 @@ from reelrank.rank.flagship_features import FlagshipFeatures
 from reelrank.rank.flagship_ranker import BlendedForest, FlagshipRanker
 from reelrank.rank.novelty import novelties, obviousness
 from reelrank.rank.pool import Offer, Retrieval
-from reelrank.rank.two_stage import Describer, Reranker, TwoStage
+from reelrank.rank.two_stage import Reranker, TwoStage
+from reelrank.values import setting
 
 _OFFERS = (
     Offer("next", NextRating(), 50),
@@ -38,6 +37,7 @@ class Flagship(TwoStage):
     features: FlagshipFeatures = FlagshipFeatures()
     ranker: FlagshipRanker = FlagshipRanker()
     fallback: Strategy = LongTerm()
+    min_likes: int = setting(0, 0)
 
     family = "flagship"
 
@@ -49,10 +49,8 @@ class Flagship(TwoStage):
         offers = tuple(offer for offer in self.retrievers.offers if signal(offer) != self.features.left_out)
         return replace(self.retrievers, offers=offers)
 
-    def fit(self, train: Dataset) -> Reranker:
-        forest = self.ranker.trained_on(train, self.retrieval, self.features)
-        describer = self.features.fitted(train, self.retrieval, train.validation())
-        return FlagshipReranker(describer, forest, train.fitted(self.fallback))
+    def reranker(self) -> type[Reranker]:
+        return FlagshipReranker
 
     def memory(self, size: Size) -> float:
         """While a cut's retrievers are fitted, the earlier cuts' examples wait, at a third of their later size."""
@@ -62,17 +60,19 @@ class Flagship(TwoStage):
 
 
 class FlagshipReranker(Reranker):
-    def __init__(self, describer: Describer, forest: BlendedForest, fallback: Fitted) -> None:
-        super().__init__(describer, forest, fallback, min_likes=0)
-        self.novelty = float(forest.novelty)
+    forest: BlendedForest
+
+    @property
+    def novelty(self) -> float:
+        return float(self.forest.novelty)
 
     def margins(self, batch: Histories) -> Floats:
         """As the log-odds of each candidate's share of its pool's softmax."""
         pool = self.describer.of(batch)
         rows = pool["row"].to_numpy()
-        margins = super().margins(batch) - novelties(batch, self.novelty)[rows] * obviousness(
-            batch.catalogue, pool
-        )
+        margins = super().margins(batch)
+        if (wanted := novelties(batch, self.novelty)).any():
+            margins = margins - wanted[rows] * obviousness(batch.catalogue, pool)
         tops = np.full(len(batch), -np.inf, np.float32)
         np.maximum.at(tops, rows, margins)
         odds = np.exp((margins - tops[rows]).astype(np.float64))

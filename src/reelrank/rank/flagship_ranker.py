@@ -1,7 +1,7 @@
 """The flagship's ranker: a linear blend and LightGBM trees on top of it, learned from one cut or several."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -74,10 +74,11 @@ class FlagshipRanker(Ranker):
         self, train: Dataset, cuts: Sequence[Validation], retrieval: Retrieval, features: Features
     ) -> Mapping[str, Any]:
         frames, names = self._lists(train, cuts, retrieval, features)
-        newcomers = [rows.filter("names_a_few") for cut, rows in frames.items() if cut.has_newcomers]
+        contexts = [names.index(name) for name in CONTEXTS if name in names]
+        newcomers = (rows.filter("names_a_few") for cut, rows in frames.items() if cut.has_newcomers)
+        chosen = next((_novelty(rows, names, contexts) for rows in newcomers), 0.0)  # of one cut at most
         ordered, held_out = self._holdout_first(frames)
         lists = ListExamples.taken_from(ordered, names)
-        contexts = [names.index(name) for name in CONTEXTS if name in names]
         holdout, fit = lists.slice(0, held_out), lists.slice(held_out, len(lists))
         options, threads = _TREES | {"seed": self.seed}, train.budget.threads
         # The hold-out only decides the number of trees. All the lists then teach the model that is kept.
@@ -86,20 +87,16 @@ class FlagshipRanker(Ranker):
         )
         blend = Blend.fit(lists, contexts)
         files = boosting.grow_list_trees(lists, names, blend, options, count, threads)
-        files |= {"gains": files["gains"] + blend.gains, "novelty": np.array(0.0)}
-        files |= {"blend_weights": blend.weights, "blend_contexts": blend.contexts}
-        for rows in newcomers:  # There is one such cut at most.
-            forest = BlendedForest.of_arrays({item.name: files[item.name] for item in fields(BlendedForest)})
-            scores = forest.margins(rows.cast({pl.Float16: pl.Float32}), threads)
-            files["novelty"] = np.array(novelty.choose(rows.with_columns(score=scores)))
-        return files
+        files |= {"gains": files["gains"] + blend.gains, "novelty": np.array(chosen)}
+        return files | {"blend_weights": blend.weights, "blend_contexts": blend.contexts}
 
     def _lists(
         self, train: Dataset, cuts: Sequence[Validation], retrieval: Retrieval, features: Features
     ) -> tuple[dict[Validation, pl.DataFrame], list[str]]:
-        """Each cut has retrievers of its own, which know only its past. They share one network's effort."""
-        effort = {"effort": max(shared_settings(features)["effort"] / len(cuts), _LEAST_EFFORT)}
-        retrieval, features = with_shared((retrieval, features), effort)
+        """Each inner cut has retrievers of its own, which know only its past. They share one network's effort."""
+        effort = max(shared_settings(features)["effort"] / len(cuts), _LEAST_EFFORT)
+        if cuts[0].train is not train:
+            retrieval, features = with_shared((retrieval, features), {"effort": effort, "networks": 1})
         most = int(self.sampling.users * min(_SEVERAL_CUTS / len(cuts), 1))
         frames, names = {}, []
         for cut in cuts:
@@ -124,7 +121,16 @@ class FlagshipRanker(Ranker):
         """
         first, *rest = sorted((frames.pop(cut) for cut in list(frames)), key=pl.DataFrame.is_empty)
         if not any(len(rows) for rows in rest):
-            place, share = pl.col("place").rle_id().cast(pl.Int64), self.sampling.holdout_share
-            is_held = (place * share).ceil() < ((place + 1) * share).ceil()
+            is_held = self.sampling.holds_out("place")
             first, rest = first.filter(is_held), [first.filter(~is_held)]
         return [first, *rest], first["place"].n_unique()
+
+
+def _novelty(newcomers: pl.DataFrame, names: list[str], contexts: list[int]) -> float:
+    """A ranker flatters itself on the lists that taught it, so each half is scored by a blend from the other."""
+    lists = ListExamples.taken_from([newcomers], names)
+    if len(lists) < FEWEST_USERS:
+        return 0.0
+    halves = lists.slice(0, len(lists) // 2), lists.slice(len(lists) // 2, len(lists))
+    scores = [Blend.fit(other, contexts).scores(half.features) for half, other in (halves, halves[::-1])]
+    return novelty.choose(newcomers.with_columns(score=np.concatenate(scores)))

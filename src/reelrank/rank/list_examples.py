@@ -12,6 +12,8 @@ from reelrank.data.validation import Validation
 from reelrank.models.choosing import ideal_gains
 from reelrank.progress import progress_bar
 from reelrank.rank.novelty import RIVALS, names_a_few, obviousness
+from reelrank.rank.pool import by
+from reelrank.rank.training_set import labelled
 from reelrank.rank.two_stage import Describer
 from reelrank.threads import kernel
 
@@ -35,21 +37,21 @@ def labelled_lists(
     """
     train, parts = validation.train, []
     places = row_numbers(user_ids).rename({"row": "place"})
-    truth = train.catalogue.numbered(validation.truth(user_ids).lazy()).collect()
-    is_head = pl.lit(pl.Series(train.catalogue.is_head)).gather(pl.col("movie"))
-    sizes = truth.group_by("user_id").agg(truth_size=pl.len(), tail_size=(~is_head).sum())
+    truth, is_head = validation.truth(user_ids), by("movie", pl.Series("is_head", train.catalogue.is_head))
+    sizes = collect(
+        train.catalogue.numbered(truth.lazy())
+        .group_by("user_id")
+        .agg(truth_size=pl.len(), tail_size=(~is_head).sum())
+    )
     with progress_bar("examples", len(user_ids), " users") as advance:
         for batch in train.batches(user_ids, describer.pool.bytes_per_user(len(train.catalogue.movies))):
             users = row_numbers(batch.user_ids).with_columns(names_a_few=names_a_few(batch))
             users = users.join(places, on="user_id").join(sizes.lazy(), on="user_id")
-            hits = truth.lazy().join(users, on="user_id").select("row", "movie", is_hit=True)
             pools = collect(
-                describer.pool.candidates(batch)
+                labelled(batch, describer.pool.candidates(batch), truth)
                 .lazy()
-                .join(hits, on=["row", "movie"], how="left", maintain_order="left")
-                .filter(pl.col("is_hit").any().over("row"))
                 .join(users.drop("user_id"), on="row", maintain_order="left")
-                .with_columns(pl.col("is_hit").fill_null(False), is_head=is_head)
+                .with_columns(is_head, is_hit=pl.col("label") > 0)
             )
             rows = describer.added_to(batch, pools)
             facts = pools.select(name for name in _FACTS if name in pools)

@@ -43,8 +43,6 @@ def choose(lists: pl.DataFrame) -> float:
     If that leaves its tail_ndcg short of a clear lead over EASE, which answers a movie with more like it, then it
     goes on until it has one, or until its NDCG would fall below EASE's.
     """
-    if lists.is_empty():
-        return 0.0
     rivals = {
         name: _accuracy(lists, -pl.col(f"{name}_rank").cast(pl.Float32).fill_null(np.inf))
         for name in RIVALS

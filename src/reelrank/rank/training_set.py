@@ -23,6 +23,11 @@ class Sampling(Value):
     users: int = setting(8000, FEWEST_USERS, shared="ranker_users")
     holdout_share: float = setting(0.15, 0.01, 0.5, shared="holdout_share")
 
+    def holds_out(self, user: str, before: int = 0) -> pl.Expr:
+        """Users at even steps, counting only those who gave examples, of whom there were so many `before` these."""
+        place, share = before + pl.col(user).rle_id().cast(pl.Int64), self.holdout_share
+        return (place * share).ceil() < ((place + 1) * share).ceil()
+
 
 @dataclass
 class Side:
@@ -50,21 +55,19 @@ class Examples:
 
 class TrainingSet:
     def __init__(self, validation: Validation, sampling: Sampling, with_truth: bool) -> None:
-        self._validation, self._holdout_share = validation, sampling.holdout_share
+        self._validation, self._sampling = validation, sampling
         self.users = validation.users(sampling.users, with_truth)
         self._who = "warm users" + " with a held-back like" * with_truth
 
     def examples(self, describer: Describer, rows_of: Callable[[Histories], pl.DataFrame]) -> Examples:
         """Gather what `rows_of` makes of each batch: rows sorted by `row`, with the features and a `label`."""
         train, features = self._validation.train, describer.names
-        examples, taught, share = Examples(features), 0, self._holdout_share
+        examples, taught = Examples(features), 0
         user_bytes = describer.pool.bytes_per_user(len(train.catalogue.movies))
         with progress_bar("examples", len(self.users), " users") as advance:
             for batch in train.batches(self.users["user_id"], user_bytes):
                 rows = rows_of(batch)
-                # Users are held out at even steps, counting only those who gave examples.
-                place = taught + pl.col("row").rle_id().cast(pl.Int64)
-                held_out = (place * share).ceil() < ((place + 1) * share).ceil()
+                held_out = self._sampling.holds_out("row", taught)
                 examples.holdout.add(rows.filter(held_out), features)
                 examples.fit.add(rows.filter(~held_out), features)
                 taught += rows["row"].n_unique()
@@ -80,15 +83,7 @@ class TrainingSet:
         raise UnsuitedError(f"there is too little data: {cause}")
 
     def labelled(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
-        """The candidates of users with some of their truth among them, labelled 1 where it is."""
-        truth = batch.catalogue.numbered(self._truth.lazy().join(row_numbers(batch.user_ids), on="user_id"))
-        positives = truth.select("row", "movie", label=pl.lit(1, pl.Int8))
-        return collect(
-            candidates.lazy()
-            .join(positives, on=["row", "movie"], how="left", maintain_order="left")
-            .with_columns(pl.col("label").fill_null(0))
-            .filter(pl.col("label").max().over("row") > 0)
-        )
+        return labelled(batch, candidates, self._truth)
 
     def sampled(self, batch: Histories, rows: pl.DataFrame, negatives: int) -> pl.DataFrame:
         """Keep the positives, and so many negatives for each. The choice does not depend on the batch."""
@@ -102,3 +97,19 @@ class TrainingSet:
     @cached_property
     def _truth(self) -> pl.DataFrame:
         return self._validation.truth(self.users["user_id"])
+
+
+def labelled(batch: Histories, candidates: pl.DataFrame, truth: pl.DataFrame) -> pl.DataFrame:
+    """The candidates of users with some of their truth among them, labelled 1 where it is."""
+    hits = batch.catalogue.numbered(truth.lazy().join(row_numbers(batch.user_ids), on="user_id"))
+    return collect(
+        candidates.lazy()
+        .join(
+            hits.select("row", "movie", label=pl.lit(1, pl.Int8)),
+            on=["row", "movie"],
+            how="left",
+            maintain_order="left",
+        )
+        .with_columns(pl.col("label").fill_null(0))
+        .filter(pl.col("label").max().over("row") > 0)
+    )

@@ -99,7 +99,10 @@ class TwoStage(Strategy):
     def fit(self, train: Dataset) -> "Reranker":
         forest = self.ranker.trained_on(train, self.retrieval, self.features)
         describer = self.features.fitted(train, self.retrieval, train.validation())
-        return Reranker(describer, forest, train.fitted(self.fallback), self.min_likes)
+        return self.reranker()(describer, forest, train.fitted(self.fallback), self.min_likes)
+
+    def reranker(self) -> type["Reranker"]:
+        return Reranker
 
     def memory(self, size: Size) -> float:
         retrievers = [self.fallback, *(offer.retriever for offer in self.retrieval.offers)]

@@ -17,6 +17,7 @@ _USUAL_FEW = 11  # their mean, rounded up
 _LATE = 1.0  # Most lists are for the end of a history, so windows lean toward it by so many lengths.
 _TARGETS = 6  # drawn for a question
 _ASKED = (1.0, 0.4, 0.2)  # by head: the share of ratings after which it is asked
+_AMID_TIE = 0.5  # the same for the first head, before the last rating of a second
 _SOON_RATINGS = 6  # how far ahead that head looks, on average
 _NON_LIKE = 0.5  # the worth of a next rating that is no like. The other heads are asked for likes only.
 
@@ -68,7 +69,7 @@ def questions(lines: Timelines, edges: Ints, chosen: Ints, seed: int) -> Questio
     rows, heads, periods = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int32)
     targets, weights = np.full((most, _TARGETS), -1, np.int32), np.empty(most, np.float32)
     seen, spans = np.empty(earlier + count, np.int32), np.empty((most, 2), np.int32)
-    row = asked = seen_count = 0
+    row = asked = seen_count = tied = 0
     for window in range(len(chosen)):
         user, first, size, manner = chosen[window, 0], chosen[window, 1], chosen[window, 2], chosen[window, 3]
         start, order, seen_from, is_dated = (
@@ -85,9 +86,10 @@ def questions(lines: Timelines, edges: Ints, chosen: Ints, seed: int) -> Questio
             movies[row], grades[row] = lines.movies[order[place]], lines.grades[order[place]]
             pauses[row] = FIRST if place == first else lines.pauses[start + place] if is_dated else TIED
             ends_sitting = lines.pauses[start + place + 1] >= NEW_SITTING
+            is_amid_tie = is_dated and not lines.is_ordered and lines.pauses[start + place + 1] == TIED
+            tied = tied + 1 if pauses[row] == TIED and not lines.is_ordered else 1
             for head in range(HEADS):
-                chance = 1.0 if head == LATER and (ends_sitting or not is_dated) else _ASKED[head] * is_dated
-                if np.random.random() >= chance:
+                if np.random.random() >= _chance(head, is_dated, is_amid_tie, tied, ends_sitting):
                     continue
                 found, period = 0, PERIODS
                 for _ in range(1 if head == NEXT else _TARGETS):
@@ -108,6 +110,16 @@ def questions(lines: Timelines, edges: Ints, chosen: Ints, seed: int) -> Questio
         movies[:row], grades[:row], pauses[:row], rows[:asked], heads[:asked], periods[:asked],
         targets[:asked], weights[:asked], seen, spans[:asked],
     )  # fmt: skip
+
+
+@inlined
+def _chance(head: int, is_dated: bool, is_amid_tie: bool, tied: int, ends_sitting: bool) -> float:
+    """Of a question. A history seldom ends amid the ratings of one second, so theirs wait for the last of them."""
+    if head == LATER and (ends_sitting or not is_dated):
+        return 1.0
+    if is_amid_tie:
+        return _AMID_TIE * (head == NEXT)
+    return _ASKED[head] * tied * is_dated
 
 
 @inlined

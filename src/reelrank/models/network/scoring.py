@@ -24,9 +24,14 @@ _SEEN, _LOWEST, _HIGHEST = (
 
 
 class TrainedNetwork:
+    """One or several. With their vectors side by side, a query's product with a movie is the mean of their tastes."""
+
     def __init__(self, arrays: Arrays) -> None:
         self.arrays, self.vectors = arrays, Rounded(arrays["vectors"])
-        self._layers = {name: Rounded(arrays[name].T) for name in trunk.LAYERS}
+        self._members = [
+            Pass({name: Rounded(layer.T) for name, layer in zip(trunk.LAYERS, layers, strict=True)})
+            for layers in zip(*(arrays[name] for name in trunk.LAYERS), strict=True)
+        ]
 
     def periods(self, batch: Histories) -> Ints:
         """That of each user's moment. A few undated ratings are about a taste, not about a time."""
@@ -44,18 +49,21 @@ class TrainedNetwork:
         read = np.arange(starts[-1]) + np.repeat(batch.starts[users + 1] - starts[1:], sizes)
         movies, grades, pauses = lines.movies[read], lines.grades[read], lines.pauses[read]
         pauses[starts[:-1]] = FIRST
-        queries = np.zeros((trunk.HEADS, len(batch), trunk.WIDTH + 1), np.float32)
+        queries = np.zeros((trunk.HEADS, len(batch), len(self._members) * trunk.WIDTH + 1), np.float32)
         queries[:, :, -1] = 1  # Without a history there is only the prior.
         edges = np.unique(np.searchsorted(starts, [*range(0, starts[-1], _ROWS), starts[-1]]))
 
         def run(first: int, last: int) -> None:
             for one, beyond in zip(edges[first:last], edges[first + 1 : last + 1], strict=True):
                 rows = slice(starts[one], starts[beyond])
-                given = (self.arrays["vectors"][movies[rows]], grades[rows], pauses[rows])
-                found = trunk.queries(Pass(self._layers), *given)[0]
-                queries[:, users[one:beyond]] = found[starts[one + 1 : beyond + 1] - 1 - rows.start].swapaxes(
-                    0, 1
-                )
+                lasts = starts[one + 1 : beyond + 1] - 1 - rows.start
+                parts = np.hsplit(self.arrays["vectors"][movies[rows]], len(self._members))
+                found = [
+                    trunk.queries(member, vectors, grades[rows], pauses[rows])[0][lasts] / len(parts)
+                    for member, vectors in zip(self._members, parts, strict=True)
+                ]
+                joined = [*(part[:, :, :-1] for part in found), np.sum(found, axis=0)[:, :, -1:]]
+                queries[:, users[one:beyond]] = np.dstack(joined).swapaxes(0, 1)
 
         with one_blas_thread():
             in_threads(run, len(edges) - 1, batch.catalogue.threads, 1)

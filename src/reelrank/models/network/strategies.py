@@ -7,7 +7,7 @@ from reelrank.data.arrays import Arrays
 from reelrank.data.dataset import Dataset
 from reelrank.models.network.content import content
 from reelrank.models.network.scoring import HeadScores, TrainedNetwork
-from reelrank.models.network.training import Trainer
+from reelrank.models.network.training import train_networks
 from reelrank.models.network.trunk import LATER, NEXT, SOON
 from reelrank.models.strategy import Size, Strategy
 from reelrank.models.timelines import all_timelines, timelines_memory
@@ -20,14 +20,15 @@ _BYTES_PER_MOVIE = 2500  # vectors, their gradients, and the priors
 class Network(Value):
     steps: int = setting(5000, shared="network_steps")
     effort: float = setting(1.0, 0.01, 1000, shared="effort")
+    most: int = setting(2, 1, 16, shared="networks")
     seed: int = seed_setting()
 
     def fit(self, train: Dataset) -> TrainedNetwork:
         return TrainedNetwork(train.learned("network", self))
 
     def learn(self, train: Dataset) -> Arrays:
-        trainer = Trainer(all_timelines(train), content(train), self.seed)
-        return trainer.train(self.steps, self.effort, train.budget.threads)
+        lines, threads = all_timelines(train), train.budget.threads
+        return train_networks(lines, content(train), self.seed, self.steps, self.effort, self.most, threads)
 
 
 @dataclass(frozen=True)

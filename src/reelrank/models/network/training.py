@@ -5,7 +5,6 @@ any number of threads.
 """
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -47,9 +46,28 @@ class _Slopes(NamedTuple):
     terms: Floats
 
 
-class Trainer:
-    def __init__(self, lines: Timelines, content: Content, seed: int) -> None:
-        self._lines, self._seed, self._random = lines, seed, np.random.default_rng(seed)
+def train_networks(
+    lines: Timelines, content: Content, seed: int, most_steps: int, effort: float, most: int, threads: int
+) -> Arrays:
+    """A network gains little from more steps than its data calls for. Those that are left over train further ones.
+
+    Their layers are stacked, and their vectors lie side by side.
+    """
+    budget = effort * most_steps
+    length = examples.window_length(lines, max(budget, most_steps) * _SHARDS * _SHARD_ROWS)
+    trainer = _Trainer(lines, content, length, [seed, 0])
+    wanted = trainer.wanted_steps()
+    steps = min(max(min(effort, 1) * wanted, _FEWEST_STEPS), budget)
+    count = int(np.clip(budget // max(wanted, _FEWEST_STEPS), 1, max(most * effort, 1)))
+    networks = [trainer.train(steps, threads)]
+    networks += [_Trainer(lines, content, length, [seed, n]).train(steps, threads) for n in range(1, count)]
+    layers = {name: np.stack([network[name] for network in networks]) for name in trunk.LAYERS}
+    return networks[0] | layers | {"vectors": np.hstack([network["vectors"] for network in networks])}
+
+
+class _Trainer:
+    def __init__(self, lines: Timelines, content: Content, length: int, seed: list[int]) -> None:
+        self._lines, self._length, self._seed, self._random = lines, length, seed, np.random.default_rng(seed)
         self._weights, self._vectors = trunk.first_weights(self._random), Vectors(content, self._random)
         self._momenta = {name: 0 * values for name, values in self._weights.items()}
         self._edges = period_edges(lines)
@@ -61,9 +79,12 @@ class Trainer:
         )
         self._masks = ((self._random.random(_MASK_POOL) > dropout) / (1 - dropout)).astype(np.float32)
 
-    def train(self, most_steps: int, effort: float, threads: int) -> Arrays:
-        length = examples.window_length(self._lines, most_steps * max(effort, 1) * _SHARDS * _SHARD_ROWS)
-        shards = self._schedule(length, most_steps, effort)
+    def wanted_steps(self) -> float:
+        per_round = int(self._windows()[:, 2].sum()) / (_SHARDS * _SHARD_ROWS)
+        return max(self._rounds * per_round, min(_MOST_ROUNDS * per_round, _AMPLE_STEPS))
+
+    def train(self, wanted: float, threads: int) -> Arrays:
+        shards = self._schedule(int(np.ceil(wanted)))
         steps = len(shards) // _SHARDS
 
         def preparing(step: int) -> list[Future[_Shard]]:
@@ -85,26 +106,27 @@ class Trainer:
                     move.result()
                 advance(1)
         vectors = self._vectors.of(np.arange(self._vectors.movie_count, dtype=np.int32))
-        learned = {"vectors": vectors, "period_edges": self._edges, "window": np.array(length)}
+        learned = {"vectors": vectors, "period_edges": self._edges, "window": np.array(self._length)}
         return self._weights | self._prior._asdict() | learned
 
-    def _schedule(self, length: int, most_steps: int, effort: float) -> list[Ints]:
+    def _windows(self) -> Ints:
+        return examples.windows(self._lines, self._random, self._length)
+
+    def _schedule(self, steps: int) -> list[Ints]:
         """The windows of each shard. Histories of one rating give none, and leave the prior."""
-        draw = partial(examples.windows, self._lines, self._random, length)
-        rounds = [draw()]
+        rounds = [self._windows()]
         if not (rows := int(rounds[0][:, 2].sum())):
             return []
-        per_round = rows / (_SHARDS * _SHARD_ROWS)
-        wanted = max(self._rounds * per_round, min(_MOST_ROUNDS * per_round, _AMPLE_STEPS))
-        steps = min(max(effort * wanted, _FEWEST_STEPS), effort * most_steps)
-        shard_rows = min(_SHARD_ROWS, max(rows // _SHARDS, length))  # Tiny data comes round once a step.
-        edges = np.arange(1, int(np.ceil(steps)) * _SHARDS + 1) * shard_rows
-        rounds += [draw() for _ in range(edges[-1] // rows + 1)]
+        shard_rows = min(
+            _SHARD_ROWS, max(rows // _SHARDS, self._length)
+        )  # Tiny data comes round once a step.
+        edges = np.arange(1, steps * _SHARDS + 1) * shard_rows
+        rounds += [self._windows() for _ in range(edges[-1] // rows + 1)]
         chosen = np.concatenate(rounds)
         return np.split(chosen, np.searchsorted(np.cumsum(chosen[:, 2]), edges))[:-1]
 
     def _prepare(self, number: int, chosen: Ints) -> _Shard:
-        random = np.random.default_rng([self._seed, number])
+        random = np.random.default_rng([*self._seed, number + 1])
         asked = examples.questions(self._lines, self._edges, chosen, int(random.integers(2**31)))
         drawn, log_chances = self._negatives.draw(random, asked)
         movies, slots = slots_for(self._vectors.movie_count, drawn, asked.movies, asked.targets.ravel())
