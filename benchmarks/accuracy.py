@@ -7,6 +7,7 @@ import polars as pl
 from measure import print_row
 
 import reelrank
+from reelrank.listings import BUILT_IN
 from reelrank.rank.flagship_features import SIGNALS
 
 WORK = Path(__file__).resolve().parent / ".work" / "accuracy"
@@ -18,10 +19,11 @@ PROTOCOLS = {
         "folds": 3,
     },  # as its rankers learn from fit users
     "global-time": {"split": "global-time"},
-    "leave-last-out": {"split": "leave-last-out", "like": "all"},
+    "leave-last-out": {"split": "leave-last-out", "like": "all", "strategies": "all"},
     "random": {"split": "random"},
     **{f"new-user-{shots}": {"split": "new-user", "shots": shots, "eval_share": 0.15} for shots in (1, 3, 5)},
 }
+STRATEGIES = [name for name in BUILT_IN if name != "sasrec"]  # It is slow, and made for leave-last-out.
 COHORTS = {"all": pl.lit(True), "warm": pl.col("is_warm"), "cold": ~pl.col("is_warm")}
 FULL_BUDGET = {"base_rounds": 500, "base_rate": 0.05}
 BUDGET_SEEDS, BUDGET_SHARE = (100, 101, 102), 0.3
@@ -56,7 +58,7 @@ def change(before: pl.DataFrame, after: pl.DataFrame, metric: str = "ndcg") -> s
 
 
 def results(given: dict) -> None:
-    run = reelrank.benchmark(**given)
+    run = reelrank.benchmark(**{"strategies": STRATEGIES} | given)
     metrics = by_user(run)
     cohorts = {name: rows for name, is_in in COHORTS.items() if len(rows := metrics.filter(is_in))}
     print_row(["strategy", *cohorts, "tail_ndcg"], header=True)
@@ -73,6 +75,7 @@ def results(given: dict) -> None:
     print(
         "\nOver ease:", *(f"{metric} {change(ease, flagship, metric)};" for metric in ("ndcg", "tail_ndcg"))
     )
+    print("Seconds to fit:", dict(run.sql("from fit_times where seconds >= 5").rows()))
     print("Seconds in all steps:", round(run.sql("select sum(seconds) from steps").item()))
 
 

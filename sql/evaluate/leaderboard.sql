@@ -2,6 +2,7 @@
 --   cohort: warm (see user_folds), cold, or all
 --   ndcg_low, ndcg_high: a 95% interval: the mean ± 1.96 standard errors; null for a single user
 --   label: S1 to S7 for the classic strategies
+--   is_tuned: whether --tune chose some of its settings
 --   tail_ndcg: over the users who have truth outside head_movies
 with means as (
     select
@@ -30,7 +31,8 @@ select
     if(means.users > 1, greatest(means.ndcg - means.margin, 0), null) as ndcg_low,
     if(means.users > 1, least(means.ndcg + means.margin, 1), null) as ndcg_high,
     strategies.label,
-    means.* exclude (strategy, k, cohort, users, precision, recall, f1, ndcg, hit_rate, composite, margin)  -- noqa
+    means.* exclude (strategy, k, cohort, users, precision, recall, f1, ndcg, hit_rate, composite, margin),  -- noqa
+    strategies.is_tuned
 from means
 inner join strategies using (strategy)
 order by means.cohort desc, means.k asc, means.ndcg desc, strategies.place asc

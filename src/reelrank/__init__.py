@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from reelrank.models.scores import Scores
     from reelrank.models.strategy import Strategy
     from reelrank.rank.pool import Offer, Retrieval
+    from reelrank.values import Between
 
 __all__ = [
+    "Between",
     "Dataset",
     "Histories",
     "Model",
@@ -29,6 +31,7 @@ __all__ = [
     "top",
 ]
 _HOMES = {
+    "Between": "values",
     "Dataset": "data.dataset",
     "Histories": "data.histories",
     "Model": "models.from_model",

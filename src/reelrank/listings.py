@@ -15,6 +15,7 @@ class Listing:
     home: str  # module:Class
     description: str
     label: str | None = None
+    is_default: bool = True  # or else it runs only when asked for
 
     @property
     def name(self) -> str:
@@ -44,8 +45,18 @@ BUILT_IN = {
         Listing(
             "rank.flagship:Flagship", "a ranker over a pool from the network, ease, transitions and trends"
         ),
+        Listing("models.baselines.als:Als", "matrix factors, by alternating least squares", is_default=False),
+        Listing(
+            "models.baselines.bpr:Bpr", "matrix factors that put likes above other movies", is_default=False
+        ),
+        Listing("models.baselines.rp3beta:Rp3beta", "a random walk from the user's likes", is_default=False),
+        Listing("models.baselines.slim:Slim", "a sparse regression from the user's likes", is_default=False),
+        Listing(
+            "models.baselines.sasrec:Sasrec", "self-attention over the user's latest likes", is_default=False
+        ),
     )
 }
+DEFAULTS = [name for name, listing in BUILT_IN.items() if listing.is_default]
 LABELLED = {listing.label.lower(): listing.name for listing in BUILT_IN.values() if listing.label}
 
 # Each has its rule in sql/split/rules/. The plain `Split` does for one that needs nothing more.
@@ -86,9 +97,12 @@ def find_listing(name: str) -> Listing:
 
 
 def own_name(text: str, remedy: str = " Rename it.") -> str:
-    """A name for someone's own strategy. It also names a table, so it holds only letters, digits and _."""
+    """A name for someone's own strategy. It also names a table, so it holds only letters, digits and _.
+
+    It may be that of a baseline, such as `als`, in a run without that one.
+    """
     name = re.sub(r"[^a-z0-9]+", "_", text.lower()).strip("_")[:60]
-    if not name or name in BUILT_IN or name in LABELLED:
+    if not name or name in DEFAULTS or name in LABELLED:
         why = "a built-in strategy has that name" if name else "it needs a letter from a to z, or a digit"
         raise ReelrankError(f"Your strategy cannot be called {text!r}: {why}.{remedy}")
     return name

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reelrank.errors import ReelrankError
-from reelrank.listings import BUILT_IN, METRICS, SPLITS, load
+from reelrank.listings import BUILT_IN, DEFAULTS, METRICS, SPLITS, load
 from reelrank.sources.reading import Reading
 from reelrank.values import (
     Value,
@@ -31,17 +31,19 @@ if TYPE_CHECKING:
     from reelrank.data.splits.split import Split
 
 MAX_K = 1000
-ALL = "all"  # for `like`
+ALL = "all"  # for `like` and `strategies`
 
 
 @dataclass(frozen=True)
 class Settings(Value):
     """The settings of a run, checked on creation. docs/commands.md explains each."""
 
-    strategies: tuple[str, ...] = ()  # none named means all that suit the data
+    strategies: tuple[str, ...] = ()  # none named means the default ones that suit the data
     split: str | None = setting(None, kind=str, choices=tuple(SPLITS))  # None leaves it to the data
     test: str | None = setting(None, kind=str)
     folds: int = setting(1, 1, 100)
+    tune: int = setting(0, 0, 10_000)
+    tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by strategy: the settings that won
     core: int = setting(0, 0)
     likes_only: bool = setting(False)
     k: tuple[int, ...] = (5, 10)
@@ -63,6 +65,8 @@ class Settings(Value):
         for name, value in tidy.items():
             object.__setattr__(self, name, value)
         super().__post_init__()
+        if not (isinstance(self.tuned, dict) and all(isinstance(one, dict) for one in self.tuned.values())):
+            raise ReelrankError("tuned must hold a table of settings for each strategy, as in [tuned.ease].")
 
     @classmethod
     def load(cls, file: str | Path | None = None, overrides: Mapping[str, Any] | None = None) -> "Settings":
@@ -75,7 +79,7 @@ class Settings(Value):
         values |= {"cutoff": _utc(values.get("cutoff"))}
         parts = (
             *(load(home)(name) for name, home in SPLITS.items()),
-            *(load(s.home)() for s in BUILT_IN.values()),
+            *(load(BUILT_IN[name].home)() for name in DEFAULTS),
         )
         defaults = shared_settings(parts)
         refuse_unknown(values, [*cls().as_dict(), *defaults])
@@ -104,9 +108,11 @@ class Settings(Value):
         return own | dict(self.shared) | asdict(self.reading)
 
     def as_toml(self) -> str:
+        """The winners of any tuning stand in for its trials."""
         import tomli_w
 
-        return tomli_w.dumps({name: value for name, value in self.as_dict().items() if value is not None})
+        values = self.as_dict() | {"tune": 0, "tuned": self.tuned or None}
+        return tomli_w.dumps({name: value for name, value in values.items() if value is not None})
 
     @property
     def variables(self) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """Models and splits are values: frozen dataclasses whose fields are their settings, or other values."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import Field, field, fields, is_dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from numbers import Integral, Real
 from typing import Any, TypeVar, cast
 
@@ -33,6 +33,22 @@ def seed_setting() -> Any:
 
 def warm_likes_setting() -> Any:
     return setting(5, shared="warm_likes")
+
+
+@dataclass(frozen=True)
+class Between:
+    """The values that tuning may try: whole ones if both ends are. With `log`, each tenfold step is as likely."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        if not (self.low < self.high and (self.low > 0 or not self.log)):
+            raise ReelrankError(f"{self} must rise, and with log=True start above zero.")
+
+
+SearchSpace = Mapping[str, Between | Sequence[Any]]  # by setting: a range, or a list of choices
 
 
 class Value:

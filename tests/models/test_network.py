@@ -45,7 +45,7 @@ def plain_queries(weights, vectors, grades, pauses):
 
 def test_gradients_match_finite_differences(lines):
     random, edges, count = np.random.default_rng(0), period_edges(lines), lines.movies.max() + 1
-    asked = examples.questions(lines, edges, examples.windows(lines, random, 16)[:6], 0)
+    asked = examples.questions(lines, edges, examples.windows(lines, random, 16)[:6], 3, 0)
     prior, own = priors(lines, edges, count)
     drawn = random.choice(count, 150, replace=False).astype(np.int32)
     log_chances = np.log(random.uniform(0.2, 1, 150)).astype(np.float32)
@@ -87,7 +87,7 @@ def test_gradients_match_finite_differences(lines):
 def test_every_user_has_a_turn_and_no_target_has_been_seen(lines):
     chosen = examples.windows(lines, np.random.default_rng(0), 8)
     assert set(chosen[:, 0]) == set(range(len(lines.is_dated)))
-    asked = examples.questions(lines, period_edges(lines), chosen, 0)
+    asked = examples.questions(lines, period_edges(lines), chosen, 3, 0)
     for row, targets, span in zip(asked.rows, asked.targets, asked.seen_spans, strict=True):
         seen = asked.seen[slice(*span)]
         assert seen[-1] == asked.movies[row] and targets[0] >= 0 and not np.isin(targets, seen).any()
@@ -95,7 +95,7 @@ def test_every_user_has_a_turn_and_no_target_has_been_seen(lines):
 
 def test_negatives_are_drawn_with_the_chances_that_they_claim(lines):
     negatives, random = softmax.Negatives(-1.5 * np.log(np.arange(1.0, 2001))), np.random.default_rng(0)
-    nothing = examples.questions(lines, period_edges(lines), np.empty((0, 4), np.int32), 0)
+    nothing = examples.questions(lines, period_edges(lines), np.empty((0, 4), np.int32), 3, 0)
     estimates = np.zeros(2000)
     for _ in range(2000):
         movies, logs = negatives.draw(random, nothing)
@@ -162,7 +162,7 @@ def test_only_the_first_head_is_asked_amid_the_ratings_of_one_second():
     rows = [(user, (user + step) % 50, 5.0, step // 4) for user in range(60) for step in range(20)]
     lines = all_timelines(reelrank.dataset(ratings_frame(rows)))
     whole = np.array([(user, 0, 19, 0) for user in range(60)], np.int32)
-    asked = examples.questions(lines, period_edges(lines), whole, 0)
+    asked = examples.questions(lines, period_edges(lines), whole, 3, 0)
     places = [set(asked.rows[asked.heads == head] % 19) for head in range(trunk.HEADS)]
     assert places == [set(range(19)), {3, 7, 11, 15}, {3, 7, 11, 15}]
 

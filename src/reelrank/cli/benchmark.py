@@ -12,15 +12,23 @@ from reelrank.listings import BUILT_IN, SPLITS
 from reelrank.progress import log
 from reelrank.settings import Settings
 
-_STRATEGIES = "\n".join(f"{item.label or '':3}{item.name:19}{item.description}" for item in BUILT_IN.values())
+
+def _listed(heading: str, is_default: bool) -> str:
+    items = (item for item in BUILT_IN.values() if item.is_default == is_default)
+    return "\n".join(
+        [f"\b\n{heading}:", *(f"{item.label or '':3}{item.name:19}{item.description}" for item in items)]
+    )
 
 
-@click.command("benchmark", cls=options.Command, epilog=f"\b\nStrategies:\n{_STRATEGIES}")
+_STRATEGIES = _listed("Default strategies", True) + "\n\n" + _listed("Baselines, by name or with all", False)
+
+
+@click.command("benchmark", cls=options.Command, epilog=_STRATEGIES)
 @click.argument("data", required=False)
 @click.option(
     "--strategies",
     metavar="A,B",
-    help="Names, labels, FILE.sql or FILE.py:Class, each with any settings, as in ease:ridge=50.  [default: all below]",
+    help="Names, labels, FILE.sql or FILE.py:Class, each with any settings, as in ease:ridge=50; or all.",
 )
 @click.option("--run", metavar="NAME", help="A name for this run.  [default: run1, run2…]")
 @click.option(
@@ -48,6 +56,9 @@ _STRATEGIES = "\n".join(f"{item.label or '':3}{item.name:19}{item.description}" 
 )
 @click.option(
     "--eval-share", type=float, help=f"The share of users scored.  [default: {Settings.eval_share}]"
+)
+@click.option(
+    "--tune", type=int, metavar="TRIALS", help="Try so many settings of each strategy on a validation cut."
 )
 @click.option("--effort", type=float, help="Multiply the network's training by this.  [default: 1]")
 @click.option("--seed", type=int, help=f"For folds and training.  [default: {Settings.seed}]")

@@ -29,6 +29,7 @@ _LATEX = str.maketrans(
     | {sign: f"{{{sign}}}" for sign in "[]*"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--", "≈": r"$\approx$", "λ": r"$\lambda$"}
+    | {"†": r"\dag{}"}
 )
 
 

@@ -19,6 +19,7 @@ _FOR_TERMINALS = (
     "composite",
 )  # Documents have room for every metric.
 _KEY = "≈ marks a gap to the best that is within noise (paired bootstrap, 95%)."
+_TUNED = "† marks settings that --tune chose on a validation cut; `reelrank settings` prints them."
 _Row = dict[str, Any]
 
 
@@ -35,7 +36,15 @@ def show_leaderboard(workspace: "Workspace", form: str | None, output: Path | No
     groups = {key: rows.to_dicts() for key, rows in board.group_by("cohort", "k", maintain_order=True)}
     verdict = _verdict(groups[headline_cohort(board.to_dicts()), board["k"].max()])
     sections = [_section(rows, run.synthetic, form) for rows in groups.values()]
-    remarks = [_remark(text, form) for text in (_KEY, verdict, *[options.SYNTHETIC] * run.synthetic)]
+    remarks = [
+        _remark(text, form)
+        for text in (
+            _KEY,
+            *[_TUNED] * bool(run.settings.get("tuned")),
+            verdict,
+            *[options.SYNTHETIC] * run.synthetic,
+        )
+    ]
     show_text("\n\n".join([_remark(title, form), *sections, *remarks]), output)
 
 
@@ -46,7 +55,7 @@ def _section(rows: list[_Row], synthetic: bool, form: str) -> str:
     cells = [
         [
             row["label"],
-            row["strategy"],
+            row["strategy"] + " †" * row.get("is_tuned", False),
             *(row[metric] for metric in metrics),
             "" if row["ndcg_low"] is None else f"{row['ndcg_low']:.4f}–{row['ndcg_high']:.4f}",
             "winner" * (not why_no_winner(rows))

@@ -49,6 +49,13 @@ class Cut:
         )
         tables.borrow(self.train.tables, "user_stats", "movie_stats")
 
+    def for_trials(self) -> Validation:
+        """An inner cut under every split, so that no test row has a say in tuning."""
+        log = _as_log(self.train)
+        validation = _inner_cut(log, self.split.validation(log), False, "train")
+        validation.train.is_for_trials = True
+        return validation
+
     def _validations(self) -> Iterator[Validation]:
         fit_users = self.tables.scan("user_folds").select((pl.col("fold") == "fit").sum()).collect().item()
         spares_eval_users = fit_users >= _FEWEST_FIT_USERS
@@ -116,7 +123,7 @@ def _as_log(train: Dataset) -> Log:
 def _inner_cut(log: Log, split: Split, spares_eval_users: bool, of_what: str) -> Validation:
     split = split.settled(log)
     view = log.tables.named(
-        split.inner_prefix, note=f"For training rankers: {of_what}, cut again.", is_kept=False
+        split.inner_prefix, note=f"For tuning, or training rankers: {of_what}, cut again.", is_kept=False
     )
     cut = Cut(log, split, view, is_inner=True)
     return Validation(cut.train, cut.tables, spares_eval_users, split.has_newcomers)

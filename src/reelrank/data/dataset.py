@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
@@ -38,6 +38,13 @@ class Learner(Protocol):
     def learn(self, train: "Dataset") -> Mapping[str, Any]: ...
 
 
+class _Result(NamedTuple):
+    made: Any
+    validations: set[str]  # that it learned from
+    seconds: dict[str, float]  # of the steps behind it
+    value: object  # It stays alive, as its key may be its identity.
+
+
 class Dataset:
     """`tables` has `train`, `train_tags`, the movies and the files of sql/stats/, and nothing that is held out."""
 
@@ -54,7 +61,8 @@ class Dataset:
         self.budget, self._cache = tables.cache.budget, tables.cache
         self.key = self._cache.key([self.tables[name].key for name in _WHAT_IT_IS], is_for_now)
         self._is_for_now, self._stores_profiles, self._is_inner = is_for_now, stores_profiles, is_inner
-        self._made: dict[str, tuple[Any, set[str], object]] = {}
+        self.is_for_trials = False  # Then no model is stored.
+        self._made: dict[str, _Result] = {}
         self._for_learning: dict[str, Any] = {}
         self._validations: list[Validation] = []
         self._further = validations()  # cut only when asked for
@@ -159,12 +167,13 @@ class Dataset:
         if key not in self._made:
             self._being_made.append(used := set[str]())
             try:
-                # The value stays alive, as its key may be its identity.
-                self._made[key] = make(), used, value
+                with self._cache.bill() as seconds:
+                    self._made[key] = _Result(make(), used, seconds, value)
             finally:
                 self._being_made.pop()
-        made, used, _ = self._made[key]
+        made, used, seconds, _ = self._made[key]
         self._note(used)
+        self._cache.charge(seconds)
         result: _Made = made
         return result
 
@@ -181,14 +190,14 @@ class Dataset:
 
     def key_of(self, value: object) -> str:
         """The key of what a value has made from this: it covers any validation that it learned from."""
-        return self._cache.key(value, self.key, sorted(self._made[self._cache.key(value)][1]))
+        return self._cache.key(value, self.key, sorted(self._made[self._cache.key(value)].validations))
 
     def learned(self, name: str, learner: Learner, is_bulky: bool = False) -> Arrays:
         """Its arrays: from the cache if they are there, and mapped, so that only what is used is read.
 
         Those that are bulky, and quick to make again, are not stored for an inner cut.
         """
-        if not is_repeatable(learner) or (is_bulky and self._is_inner):
+        if self.is_for_trials or not is_repeatable(learner) or (is_bulky and self._is_inner):
             return dict(learner.learn(self))
         return self.cached(name, learner, lambda: learner.learn(self))
 
@@ -196,18 +205,28 @@ class Dataset:
         """As `learned`, for a `recipe` that names all that `learn` uses besides this Dataset."""
 
         def build(stored: Stored) -> None:
-            with self._cache.step(self.tables.label(name)) as step:
-                _save(learn(), step.output(stored).folder)
+            with self._cache.step(self.tables.label(name)) as step, self._cache.bill() as parts:
+                output = step.output(stored)
+                _save(learn(), output.folder)
+                output.facts["parts"] = parts
 
-        paths = self._cache.stored(layout.MODELS, name, [recipe, self.key], build).paths
+        model = self._cache.stored(layout.MODELS, name, [recipe, self.key], build)
+        self._cache.charge({model.key: model.entry.seconds} | model.entry.facts.get("parts", {}))
         return {
-            path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in paths if path.suffix == ".npy"
+            path.stem: np.asarray(np.load(path, mmap_mode="r"))
+            for path in model.paths
+            if path.suffix == ".npy"
         }
 
     def write_table(self, name: str, about: str, recipe: object, parts: Iterable[pl.DataFrame]) -> Stored:
         """Show users something learned. `parts` is read only if the cache lacks the table."""
         table = self._cache.written(name, self.tables.label(name), [recipe, self.key], parts)
         return self.tables.show(name, table, about)
+
+    def forget_models(self) -> None:
+        """Between trials. What they learn from stays."""
+        self._made.clear()
+        return_freed_memory()
 
     def forget(self) -> None:
         """Let the fitted models leave memory."""

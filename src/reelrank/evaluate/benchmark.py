@@ -12,10 +12,10 @@ from reelrank.data.inputs import checksums, define_inputs, describe_inputs, read
 from reelrank.data.log import Log, announced_log
 from reelrank.errors import ReelrankError
 from reelrank.evaluate.checks import check_cut
-from reelrank.evaluate.entrants import Entrant, Models, choose, names_a_file, settings_of
+from reelrank.evaluate.entrants import Entrant, Models, as_tuned, choose, names_a_file, settings_of
 from reelrank.evaluate.memory import require_memory, require_memory_to_read
 from reelrank.evaluate.outside import inherit_lists, outside_rows, results_of_run
-from reelrank.evaluate.records import record_inputs, record_rankers, record_steps
+from reelrank.evaluate.records import record_fit_times, record_inputs, record_rankers, record_steps
 from reelrank.evaluate.results import build_results, strategy_rows
 from reelrank.evaluate.scoring import score
 from reelrank.evaluate.verdict import likes_in_words
@@ -36,6 +36,8 @@ def run_benchmark(
 ) -> Run:
     """The run enters the workspace only once it is whole. Until then it adds to the cache and changes nothing."""
     entrants = choose(settings.strategies, models, settings.as_dict())
+    if settings.tune and not any(entrant.usual or entrant.search_space for entrant in entrants):
+        raise ReelrankError("--tune has nothing to vary in these strategies. Add one such as ease, or all.")
     source = locate(data, settings.test)
     require_memory_to_read(store.cache.budget, source, [entrant.strategy for entrant in entrants])
     store.lock()
@@ -88,28 +90,51 @@ class _Benchmark:
             self._say([f"Only {distinct} of the folds differ: this split has no other users or draws."])
 
         left_out: dict[str, str] = {}
-        by_fold = [score(cut, entrants, left_out) for cut in cuts]
+        entered = [self._tuned(cut, entrants) for cut in cuts]
+        by_fold = [score(cut, theirs, left_out) for cut, theirs in zip(cuts, entered, strict=True)]
         self._explain(left_out, is_everyone=len(left_out) == len(entrants))
-        entrants = [entrant for entrant in entrants if entrant.name not in left_out]
+        entrants = [entrant for entrant in entered[0] if entrant.name not in left_out]
+        self._run.settings = self._run.settings | {
+            "tuned": {one.name: one.tuned for one in entrants if one.tuned}
+        }
 
         names = [entrant.name for entrant in entrants]
         outside = inherit_lists(cuts[0].tables, earlier_runs, names) if settings.folds == 1 else {}
         self._run.outside = list(outside)
-        rows = [(one.name, one.label, one.description, settings_of(one.strategy)) for one in entrants]
+        rows = [
+            (
+                one.name,
+                one.label,
+                one.description,
+                settings_of(one.strategy) | dict(one.tuned),
+                bool(one.tuned),
+            )
+            for one in entrants
+        ]
         lists = [{name: scored[name].lists for name in names} | outside for scored in by_fold]
         tables = build_results(
             list(zip([cut.tables for cut in cuts], lists, strict=True)),
             pl.concat([strategy_rows(rows), outside_rows(outside)]),
         )
         record_rankers(tables, {name: by_fold[0][name] for name in names})
+        record_fit_times(tables, {name: by_fold[0][name] for name in names})
         return tables
+
+    def _tuned(self, cut: Cut, entrants: Sequence[Entrant]) -> list[Entrant]:
+        """Each fold has its own trials, as one's validation cut may hold another's test rows."""
+        if not self._settings.tune:
+            return [as_tuned(entrant, self._settings.as_dict()) for entrant in entrants]
+        from reelrank.evaluate.tuning import tuned
+
+        return tuned(cut, entrants, self._settings.tune, self._settings.seed)
 
     def _read(self, entrants: Sequence[Entrant]) -> Log:
         tables, roles = self._inputs, ["ratings", "tags", "links", *["test"] * ("test" in self._run.inputs)]
         with starting_numba():
             ratings = announced_log(tables, has_test="test" in roles)
         self._run.notices += ratings.notices
-        require_memory(ratings, [entrant.strategy for entrant in entrants])
+        strategies = [as_tuned(entrant, self._settings.as_dict()).strategy for entrant in entrants]
+        require_memory(ratings, strategies, has_trials=self._settings.tune > 0)
         for notice in reading_notices(
             tables, *roles[1:]
         ):  # They name folders, so the report does not get them.

@@ -5,18 +5,18 @@ import re
 import runpy
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from reelrank.errors import ReelrankError
 from reelrank.files import read_text
-from reelrank.listings import BUILT_IN, Listing, find_listing, load, own_name
+from reelrank.listings import BUILT_IN, DEFAULTS, Listing, find_listing, load, own_name
 from reelrank.models.from_model import Model, as_strategy
 from reelrank.models.from_sql import FromSql
 from reelrank.models.strategy import Strategy
-from reelrank.settings import refuse_unknown
-from reelrank.values import inner_settings, own_settings, shared_settings, with_shared
+from reelrank.settings import ALL, refuse_unknown
+from reelrank.values import SearchSpace, inner_settings, own_settings, with_shared
 
 Models = Sequence[Strategy | Model] | Mapping[str, Strategy | Model]
 _WITH_SETTINGS = re.compile(r"(.*?)((?::\s*\w+\s*=[^:]*)*)", re.S)
@@ -30,11 +30,31 @@ class Entrant:
     description: str
     strategy: Strategy
     label: str | None = None
+    held: frozenset[str] = frozenset()  # settings that somebody chose, which tuning leaves alone
+    tuned: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def search_space(self) -> SearchSpace:
+        return {name: values for name, values in self.strategy.search_space.items() if name not in self.held}
+
+    @property
+    def usual(self) -> dict[str, Any]:
+        """Its values of the settings in that space."""
+        values = self.strategy.arguments()
+        refuse_unknown(self.search_space, list(values), f"the search_space of {self.name}")
+        return {name: values[name] for name in self.search_space if values[name] is not None}
+
+    def tuned_to(self, settings: Mapping[str, Any]) -> "Entrant":
+        settings = {name: value for name, value in settings.items() if name not in self.held}
+        if not settings:
+            return self
+        return replace(self, strategy=configured(self.strategy, settings, self.name), tuned=settings)
 
 
 def choose(named: Sequence[str], models: Models, shared: Mapping[str, Any]) -> list[Entrant]:
     """Built-in strategies come first, in their usual order. `shared` holds the run's settings."""
-    entrants = [from_text(text, shared) for text in named or BUILT_IN]
+    texts = (one for text in named or DEFAULTS for one in (BUILT_IN if text.lower() == ALL else [text]))
+    entrants = [from_text(text, shared) for text in texts]
     models = [models] if isinstance(models, Strategy | Model) else models
     pairs = models.items() if isinstance(models, Mapping) else ((None, model) for model in models)
     entrants += [from_value(model, name) for name, model in pairs]
@@ -61,13 +81,18 @@ def from_text(text: str, shared: Mapping[str, Any]) -> Entrant:
         raise ReelrankError(f"Name the class too, as in {what}:MyModel.")
     if file.lower().endswith(".py"):
         model = _from_class(file, class_name, settings)
-        return from_value(model, name or _class_name(model) + suffix)
+        return replace(from_value(model, name or _class_name(model) + suffix), held=frozenset(settings))
     if what.lower().endswith(".sql"):
         query = configured(with_shared(FromSql(read_text(_existing(what))), shared), settings, what)
         return Entrant(own_name(name or Path(what).stem + suffix), "a SQL file", query)
     listing = find_listing(what)
     strategy = configured(with_shared(load(listing.home)(), shared), settings, listing.name)
     return _built_in(listing, strategy, settings, name)
+
+
+def as_tuned(entrant: Entrant, settings: Mapping[str, Any]) -> Entrant:
+    """With the values that the setting `tuned` has for it."""
+    return entrant.tuned_to(settings.get("tuned", {}).get(entrant.name, {}))
 
 
 def names_a_file(text: str) -> bool:
@@ -80,20 +105,15 @@ def from_value(model: Strategy | Model, name: str | None = None) -> Entrant:
             f"{model!r} is not an instance of a subclass of reelrank.Model or reelrank.Strategy."
         )
     for listing in BUILT_IN.values():
-        if isinstance(model, Strategy) and type(model) is (kind := load(listing.home)):
-            usual = settings_of(kind())
-            changed = {key: value for key, value in settings_of(model).items() if value != usual.get(key)}
-            return _built_in(listing, model, changed, name)
+        if isinstance(model, Strategy) and type(model) is load(listing.home):
+            return _built_in(listing, model, _changed(model), name)
     return Entrant(own_name(name or _class_name(model)), "a Python model", as_strategy(model))
 
 
 def configured(strategy: Strategy, settings: Mapping[str, Any], name: str) -> Strategy:
     """With other values for its own settings, or for any inside it that have a shared name."""
-    own = own_settings(strategy)
-    refuse_unknown(settings, list(own | shared_settings(strategy)), name)
-    strategy = with_shared(strategy, settings)
-    assert is_dataclass(strategy)
-    return replace(strategy, **{key: value for key, value in settings.items() if key in own})
+    refuse_unknown(settings, list(strategy.arguments()), name)
+    return strategy.with_arguments(settings)
 
 
 def settings_of(strategy: Strategy) -> dict[str, Any]:
@@ -102,11 +122,17 @@ def settings_of(strategy: Strategy) -> dict[str, Any]:
 
 
 def _built_in(listing: Listing, strategy: Strategy, changed: Mapping[str, Any], name: str | None) -> Entrant:
+    held = frozenset([*changed, *_changed(strategy)])
     if not changed and not name:
-        return Entrant(listing.name, listing.description, strategy, listing.label)
+        return Entrant(listing.name, listing.description, strategy, listing.label, held)
     name = name or "_".join([listing.name, *(f"{key}_{_short(value)}" for key, value in changed.items())])
     how = "".join(f", {key} = {_short(value)}" for key, value in changed.items())
-    return Entrant(own_name(name), f"as {listing.name}{how}", strategy)
+    return Entrant(own_name(name), f"as {listing.name}{how}", strategy, held=held)
+
+
+def _changed(strategy: Strategy) -> dict[str, Any]:
+    usual = settings_of(type(strategy)())
+    return {key: value for key, value in settings_of(strategy).items() if value != usual.get(key)}
 
 
 def _short(value: Any) -> str:

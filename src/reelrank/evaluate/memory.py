@@ -25,7 +25,7 @@ def require_memory_to_read(budget: Budget, source: Source, strategies: Sequence[
         budget.require(max(_peak(guess, strategies) for guess in guesses), "this data")
 
 
-def require_memory(log: Log, strategies: Sequence[Strategy]) -> None:
+def require_memory(log: Log, strategies: Sequence[Strategy], has_trials: bool = False) -> None:
     tables = log.tables
     counts, threshold = tables.read("rating_counts"), tables.read("log_scale")["like_threshold"].item()
     size = Size(
@@ -33,6 +33,7 @@ def require_memory(log: Log, strategies: Sequence[Strategy]) -> None:
         likes=int(counts.filter(pl.col("rating") >= threshold)["row_count"].sum()),
         users=int(tables.read("user_ranges")["user_count"].sum()),
         movies=len(tables.read("movie_totals")),
+        has_trials=has_trials,
     )
     tables.cache.budget.require(_peak(size, strategies), f"{size.ratings:,} ratings with these strategies")
 

@@ -67,13 +67,15 @@ def evaluate_file(store: Store, run: Run, tables: Tables, path: Path, name: str 
 
 def results_of_run(tables: Tables, run: Run, new_lists: Mapping[str, Stored]) -> None:
     own = tables.read("strategies").drop("place").filter(~pl.col("strategy").is_in(run.outside))
-    strategies = pl.concat([own, outside_rows(run.outside)], how="diagonal")
+    strategies = pl.concat([own, outside_rows(run.outside)], how="diagonal").with_columns(
+        pl.col("is_tuned").fill_null(False)
+    )
     lists = {name: new_lists.get(name) or tables.stored(lists_table(name)) for name in strategies["strategy"]}
     build_results([(tables, lists)], strategies)
 
 
 def outside_rows(names: Collection[str]) -> pl.DataFrame:
-    return strategy_rows([(name, None, "lists made by another tool", {}) for name in sorted(names)])
+    return strategy_rows([(name, None, "lists made by another tool", {}, False) for name in sorted(names)])
 
 
 def inherit_lists(tables: Tables, runs: Sequence[Run], taken: Collection[str]) -> dict[str, Stored]:

@@ -18,6 +18,9 @@ _INPUTS = """One row per input file.
 _IMPORTANCES = """One row per ranker and feature.
   gain: the total gain of the splits on the feature
   share: its part of the ranker's whole gain"""
+_FIT_TIMES = """One row per strategy that the run fitted.
+  seconds: to learn its models from train, when that was done. A part that strategies share counts for each of
+    them. Trials, scoring, and the statistics that SQL computes do not count"""
 _STEPS = """One row per step that the run used, measured when the step ran, which may have been in an earlier run.
   peak_mb: the highest resident memory of the whole process during the step"""
 
@@ -45,6 +48,13 @@ def record_rankers(tables: Tables, scored: Mapping[str, Scored]) -> None:
         _record(tables, "feature_importances", _IMPORTANCES, pl.concat(gains))
     if pools := list(dict.fromkeys(one.pool for one in scored.values() if one.pool)):
         tables.store("pool_recall", tables.query("pool_recall", pools=Union(pools))).ensure()
+
+
+def record_fit_times(tables: Tables, scored: Mapping[str, Scored]) -> None:
+    times = {"strategy": list(scored), "seconds": [round(one.fit_seconds, 3) for one in scored.values()]}
+    _record(
+        tables, "fit_times", _FIT_TIMES, pl.DataFrame(times, {"strategy": pl.String, "seconds": pl.Float64})
+    )
 
 
 def record_steps(tables: Tables) -> None:

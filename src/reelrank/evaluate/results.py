@@ -18,13 +18,18 @@ Fold = tuple[Tables, Mapping[str, Stored]]  # a split's tables, and each strateg
 _STRATEGIES = """One row per strategy on the leaderboard.
   label: S1 to S7 for the classic strategies
   place: the order in which they were listed
-  settings: as JSON"""
-_COLUMNS = dict.fromkeys(("strategy", "label", "description", "settings"), pl.String)
+  settings: as JSON
+  is_tuned: whether --tune chose some of them"""
+_COLUMNS = dict.fromkeys(("strategy", "label", "description", "settings"), pl.String) | {
+    "is_tuned": pl.Boolean
+}
 
 
-def strategy_rows(rows: Sequence[tuple[str, str | None, str, Mapping[str, object]]]) -> pl.DataFrame:
+def strategy_rows(rows: Sequence[tuple[str, str | None, str, Mapping[str, object], bool]]) -> pl.DataFrame:
     return pl.DataFrame(
-        [(*row, json.dumps(settings, default=str)) for *row, settings in rows], _COLUMNS, orient="row"
+        [(*row, json.dumps(settings, default=str), is_tuned) for *row, settings, is_tuned in rows],
+        _COLUMNS,
+        orient="row",
     )
 
 

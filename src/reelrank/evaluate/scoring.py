@@ -1,7 +1,8 @@
 """Fitting strategies, and one pass over the eval users that stores their lists and what their rankers saw."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 
@@ -33,6 +34,7 @@ class Scored:
     lists: Stored
     forest: Forest | None = None
     pool: Stored | None = None
+    fit_seconds: float = 0
 
 
 def lists_table(strategy: str) -> str:
@@ -45,7 +47,10 @@ def score(cut: Cut, entrants: Sequence[Entrant], left_out: dict[str, str]) -> di
     for family, group in groupby(entrants, lambda entrant: entrant.strategy.family or entrant.name):
         members = [entrant for entrant in group if entrant.name not in left_out]
         try:
-            scored |= _Pass(cut, _fitted(cut, members, left_out)).run(f"{family} lists")
+            fitted, seconds = _fitted(cut, members, left_out)
+            lists = _Pass(cut, fitted).run(f"{family} lists")
+            scored |= {name: replace(one, fit_seconds=seconds[name]) for name, one in lists.items()}
+            del fitted
         except ReelrankError as error:
             if members[0].strategy.family:
                 raise
@@ -54,16 +59,23 @@ def score(cut: Cut, entrants: Sequence[Entrant], left_out: dict[str, str]) -> di
     return scored
 
 
-def _fitted(cut: Cut, entrants: Sequence[Entrant], left_out: dict[str, str]) -> list[tuple[Entrant, Fitted]]:
-    fitted = []
+def _fitted(
+    cut: Cut, entrants: Sequence[Entrant], left_out: dict[str, str]
+) -> tuple[list[tuple[Entrant, Fitted]], dict[str, float]]:
+    """With the seconds that each took, now or in the run that stored it."""
+    fitted, seconds = [], {}
     for entrant in entrants:
         try:
             if reason := entrant.strategy.unsuited(cut.train):
                 raise UnsuitedError(reason)
-            fitted.append((entrant, cut.train.fitted(entrant.strategy)))
+            with cut.tables.cache.bill() as stored:
+                start = time.perf_counter()
+                fitted.append((entrant, cut.train.fitted(entrant.strategy)))
+            unstored = 0 if is_repeatable(entrant.strategy) else time.perf_counter() - start
+            seconds[entrant.name] = max(sum(stored.values()), unstored)
         except UnsuitedError as error:
             left_out[entrant.name] = str(error)
-    return fitted
+    return fitted, seconds
 
 
 class _Pass:

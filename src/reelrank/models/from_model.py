@@ -1,23 +1,29 @@
 """`reelrank.Model`: a strategy and its scores in one class, which changes itself when it is fitted."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
+from inspect import signature
+from typing import Any, ClassVar
 
 import polars as pl
 from numpy.typing import ArrayLike
 
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
+from reelrank.errors import ReelrankError
 from reelrank.models.scores import Scores
 from reelrank.models.strategy import Strategy
+from reelrank.values import SearchSpace
 
 
 class Model(ABC):
     """Subclass this to join the leaderboard. reelrank removes seen movies, breaks ties and fills short lists."""
 
     name: str = ""  # on the leaderboard; the class name if empty
+    search_space: ClassVar[SearchSpace] = {}  # the arguments of its constructor that --tune varies
 
     @abstractmethod
     def fit(self, train: Histories, movies: pl.DataFrame) -> None:
@@ -34,6 +40,23 @@ class FromModel(Strategy):
 
     model: Model
     _unfitted: list[Model] = field(default_factory=list, compare=False, repr=False)
+
+    @property
+    def search_space(self) -> SearchSpace:  # type: ignore[override]
+        return self.model.search_space
+
+    def arguments(self) -> dict[str, Any]:
+        """As in scikit-learn, a model that is to be tuned keeps each argument in an attribute of the same name."""
+        kind = type(self.model)
+        names = list(signature(kind).parameters) if self.search_space else []
+        if missing := [name for name in names if not hasattr(self.model, name)]:
+            raise ReelrankError(
+                f"To be tuned, {kind.__name__} must keep its argument {missing[0]} as self.{missing[0]}."
+            )
+        return {name: getattr(self.model, name) for name in names}
+
+    def with_arguments(self, settings: Mapping[str, Any]) -> Strategy:
+        return FromModel(type(self.model)(**self.arguments() | dict(settings))) if settings else self
 
     def fit(self, train: Dataset) -> Scores:
         if self._unfitted:

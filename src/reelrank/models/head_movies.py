@@ -1,18 +1,14 @@
 """What the dense models share: the most rated movies, which they cover."""
 
-from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
-from reelrank.data.arrays import Flags, Floats, Ints, to_array
+from reelrank.data.arrays import Ints, to_array
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.errors import UnsuitedError
-from reelrank.models.fitted import Fitted
-from reelrank.models.lists import Lists, best_of_dense, empty_heaps
 from reelrank.models.strategy import Size
-from reelrank.threads import in_threads
 from reelrank.values import setting
 from reelrank.workspace.budget import MB
 
@@ -44,35 +40,6 @@ class HeadMovies:
         return batch.once((self, "slots"), lambda: self.slots[batch.movies])
 
 
-def dense_memory(size: Size, movies: int) -> float:
-    """A square matrix of the head movies, beside the range of users that is being added to it."""
-    return 4 * min(size.movies, movies) ** 2 + size.range_bytes + 100 * MB
-
-
-class DenseScores(Fitted):
-    """A model that scores every head movie. Its fallback reaches the others."""
-
-    head: HeadMovies
-
-    @abstractmethod
-    def compute_scores(self, batch: Histories) -> Floats:
-        """Users × slots."""
-
-    @abstractmethod
-    def counted(self, batch: Histories) -> Flags:
-        """Which ratings its scores can rest on, if their movie is in the head."""
-
-    def scores(self, batch: Histories) -> Floats:
-        return batch.once((self, "scores"), lambda: self.compute_scores(batch))
-
-    def serves(self, batch: Histories) -> Flags:
-        known = self.counted(batch) & (self.head.slots_of(batch) >= 0)
-        return np.bincount(batch.rows[known], minlength=len(batch)) > 0
-
-    def rank(self, batch: Histories, n: int) -> Lists:
-        heaps = empty_heaps(len(batch), n)
-        given = (batch.starts, batch.movies, batch.allowed, self.scores(batch), self.head.movies, heaps)
-        in_threads(
-            lambda first, last: best_of_dense(first, last, *given), len(batch), batch.catalogue.threads
-        )
-        return Lists.from_heaps(heaps)
+def dense_memory(size: Size, movies: int, matrices: int = 1) -> float:
+    """Square matrices of the head movies, beside the range of users that is being added to one."""
+    return 4 * (matrices + size.has_trials) * min(size.movies, movies) ** 2 + size.range_bytes + 100 * MB

@@ -1,6 +1,7 @@
 """S3: the sum, over a user's likes, of each like's similarity to its neighbours."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from reelrank.models.lists import Lists, close_seen, closed_movies, empty_heaps,
 from reelrank.models.neighbours import Neighbours
 from reelrank.models.strategy import Size, Strategy
 from reelrank.threads import in_threads, kernel
+from reelrank.values import Between, SearchSpace
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class ItemCf(Strategy):
     filler: Strategy = Genre()
 
     family = "classic"
+    search_space: ClassVar[SearchSpace] = {"neighbours": Between(5, 500, log=True)}
 
     def fit(self, train: Dataset) -> "NeighbourSums":
         neighbours = train.fitted(self.nearest)

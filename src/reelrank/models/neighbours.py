@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,15 +26,20 @@ _FAINTEST_LIKE = (
 )
 
 
+def most_likes_setting() -> Any:
+    return setting(20_000, shared="max_user_likes", changes_results=False)
+
+
 @dataclass(frozen=True)
 class Neighbours(Value):
     neighbours: int = setting(50, 1, 500, shared="neighbours")
-    max_user_likes: int = setting(20_000, shared="max_user_likes", changes_results=False)
+    max_user_likes: int = most_likes_setting()
 
     def fit(self, train: Dataset) -> Arrays:
         """`movies` and `scores`, by movie index and place. The table `movie_neighbours` holds the same."""
         arrays = train.learned("neighbour_arrays", self)
-        self.table(train)
+        if not train.is_for_trials:
+            self.table(train)
         return arrays
 
     def table(self, train: Dataset) -> Stored:
@@ -41,29 +47,44 @@ class Neighbours(Value):
         return train.write_table("movie_neighbours", _ABOUT, self, _pairs(ids, arrays))
 
     def learn(self, train: Dataset) -> Arrays:
-        self._refuse_bots(train)
-        heaps = _nearest(train, self.neighbours)
-        movies, scores = np.empty(heaps.shape, np.int32), np.empty(heaps.shape, np.float32)
-        for first in range(0, len(heaps), _MOVIES_AT_ONCE):
-            part = slice(first, first + _MOVIES_AT_ONCE)
-            lists = Lists.from_heaps(heaps[part])
-            movies[part], scores[part] = lists.movies, lists.scores
-        return {"movies": movies, "scores": scores}
+        refuse_bots(train, self.max_user_likes)
+        rating = pl.col("rating")
+        weight = pl.when(rating > 0).then(rating).otherwise(_FAINTEST_LIKE * train.catalogue.scale_top)
+        return nearest(train, self.neighbours, weight)
 
     def memory(self, size: Size) -> float:
-        return _bytes_held(size.likes, size.movies, self.neighbours) + min(100 * MB, 60 * size.ratings)
+        return nearest_memory(size, self.neighbours)
 
-    def _refuse_bots(self, train: Dataset) -> None:
-        """A user costs the square of their likes, so one account can cost more than all the others together."""
-        users = train.tables.scan("user_stats").select("user_id", "like_count").collect()
-        work, is_over = users["like_count"].cast(pl.Float64) ** 2, users["like_count"] > self.max_user_likes
-        if work.filter(is_over).sum() > work.filter(~is_over).sum():
-            user, likes = users.row(users["like_count"].arg_max() or 0)
-            raise ReelrankError(
-                f"User {user} has {likes:,} likes, over the limit of {self.max_user_likes:,}, and would take most of "
-                "the time that neighbours need. Remove such accounts from the data, raise the setting "
-                "max_user_likes, or choose strategies without neighbours, such as popularity and ease."
-            )
+
+def refuse_bots(train: Dataset, most_likes: int) -> None:
+    """A user costs the square of their likes, so one account can cost more than all the others together."""
+    users = train.tables.scan("user_stats").select("user_id", "like_count").collect()
+    work, is_over = users["like_count"].cast(pl.Float64) ** 2, users["like_count"] > most_likes
+    if work.filter(is_over).sum() > work.filter(~is_over).sum():
+        user, likes = users.row(users["like_count"].arg_max() or 0)
+        raise ReelrankError(
+            f"User {user} has {likes:,} likes, over the limit of {most_likes:,}, and would take most of "
+            "the time that neighbours need. Remove such accounts from the data, raise the setting "
+            "max_user_likes, or choose strategies without neighbours, such as popularity and ease."
+        )
+
+
+def nearest_memory(size: Size, count: int) -> float:
+    return _bytes_held(size.likes, size.movies, count) + min(100 * MB, 60 * size.ratings)
+
+
+def nearest(train: Dataset, count: int, weight: pl.Expr, scales: Floats | None = None) -> Arrays:
+    """The largest products of two movies' likes, each with that `weight`, times both their scales.
+
+    The scales that make cosines are the default.
+    """
+    heaps = _heaps(train, count, weight, scales)
+    movies, scores = np.empty(heaps.shape, np.int32), np.empty(heaps.shape, np.float32)
+    for first in range(0, len(heaps), _MOVIES_AT_ONCE):
+        part = slice(first, first + _MOVIES_AT_ONCE)
+        lists = Lists.from_heaps(heaps[part])
+        movies[part], scores[part] = lists.movies, lists.scores
+    return {"movies": movies, "scores": scores}
 
 
 def _bytes_held(like_count: int, movie_count: int, neighbours: int) -> int:
@@ -84,11 +105,12 @@ def _pairs(ids: pl.Series, arrays: Arrays) -> Iterator[pl.DataFrame]:
         )
 
 
-def _nearest(train: Dataset, count: int) -> Ints:
+def _heaps(train: Dataset, count: int, weight: pl.Expr, scales: Floats | None) -> Ints:
     like_counts = to_array(train.catalogue.movies.filter(pl.col("like_count") > 0)["like_count"], np.int64)
-    movies, values = _likes_by_user(train, int(like_counts.sum()))
+    movies, values = _likes_by_user(train, int(like_counts.sum()), weight)
     starts = np.concatenate([[0], np.cumsum(like_counts)])
-    positions, scales = likes_by_movie(movies, values, starts)
+    positions, to_unit_length = likes_by_movie(movies, values, starts)
+    scales = to_unit_length if scales is None else scales
 
     # A pair is computed once and offered to both its movies, so each worker needs heaps of its own.
     shape = len(like_counts), count
@@ -106,12 +128,11 @@ def _nearest(train: Dataset, count: int) -> Ints:
     return heaps[0]
 
 
-def _likes_by_user(train: Dataset, like_count: int) -> tuple[Ints, Floats]:
+def _likes_by_user(train: Dataset, like_count: int, weight: pl.Expr) -> tuple[Ints, Floats]:
     """Every user's likes in a row, from the highest index down, each user followed by an end mark."""
     size = like_count + train.tables.scan("user_stats").select(pl.len()).collect().item()
     movies, values = np.full(size, END, np.int32), np.zeros(size, np.float32)
     filled, catalogue, rating = 0, train.catalogue, pl.col("rating")
-    weight = pl.when(rating > 0).then(rating).otherwise(_FAINTEST_LIKE * catalogue.scale_top)
     for part in train.parts():
         likes = (
             catalogue.numbered(part.filter(rating >= catalogue.like_threshold))

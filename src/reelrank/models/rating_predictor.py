@@ -11,7 +11,8 @@ import numpy as np
 from reelrank.data.arrays import Arrays, Floats, Ints, let_go, offsets
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
-from reelrank.models.ease import by_slots, ease_weights
+from reelrank.models.ease import ease_weights
+from reelrank.models.gram import by_slots, gram_of
 from reelrank.models.head_movies import HeadMovies, head_setting
 from reelrank.models.recency import LATELY, recent_shares
 from reelrank.threads import in_threads, kernel
@@ -43,7 +44,7 @@ class RatingPredictor(Value):
             by_slots(batch.rows, head.slots_of(batch), _residuals(batch)[0], head)
             for batch in train.batches(users["user_id"])
         )
-        return {"weights": ease_weights(residuals, len(head), _RIDGE, train.budget.threads)}
+        return {"weights": ease_weights(gram_of(residuals, len(head), train.budget.threads), _RIDGE)}
 
 
 class PredictedRatings:

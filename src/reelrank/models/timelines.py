@@ -33,6 +33,18 @@ class Timelines(NamedTuple):
     is_dated: Flags
     is_ordered: bool
 
+    def only(self, kept: Flags) -> "Timelines":
+        """Without the other ratings. Of pauses it keeps only what is first, and what is tied."""
+        places = np.flatnonzero(kept).astype(np.int32)
+        starts, moments = (
+            np.searchsorted(places, self.starts),
+            np.cumsum(self.pauses != TIED, dtype=np.int32)[places],
+        )
+        pauses = np.where(np.diff(moments, prepend=0) > 0, np.uint8(TIED + 1), np.uint8(TIED))
+        pauses[starts[:-1][np.diff(starts) > 0]] = FIRST
+        by_rating = {name: getattr(self, name)[places] for name in ("movies", "grades", "minutes")}
+        return self._replace(starts=starts, pauses=pauses, **by_rating)
+
 
 def timelines(batch: Histories) -> Timelines:
     return batch.once(timelines, lambda: _timelines(batch))

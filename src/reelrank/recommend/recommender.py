@@ -12,7 +12,7 @@ from reelrank.data.cut import uncut
 from reelrank.data.histories import Histories
 from reelrank.data.log import unfiltered_log
 from reelrank.errors import ReelrankError, UnsuitedError
-from reelrank.evaluate.entrants import Entrant, from_text, from_value, names_a_file
+from reelrank.evaluate.entrants import Entrant, as_tuned, from_text, from_value, names_a_file
 from reelrank.evaluate.memory import require_memory
 from reelrank.evaluate.results import require_leaderboard
 from reelrank.models.fitted import Fitted
@@ -101,7 +101,9 @@ class Recommender:
         if key not in self._fitted:
             settings = self._run.settings | {"left_out": None}
             entrant = (
-                from_text(self._as_given(choice), settings) if isinstance(choice, str) else from_value(choice)
+                as_tuned(from_text(self._as_given(choice), settings), settings)
+                if isinstance(choice, str)
+                else from_value(choice)
             )
             self._cache.before_next_step = lambda: self._prepare(entrant)
             try:

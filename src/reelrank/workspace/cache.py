@@ -106,6 +106,7 @@ class Cache:
         self._root, self._claim, self._older = root, claim, older
         self._aside: tempfile.TemporaryDirectory[str] | None = None
         self._steps: list[Step] = []
+        self._bills: list[dict[str, float]] = []
         self._idle: duckdb.DuckDBPyConnection | None = None
         self._outside = uuid.uuid4().hex
 
@@ -173,6 +174,19 @@ class Cache:
             if time.perf_counter() - start < _QUICK_SECONDS:
                 closing.pop_all()
                 self._idle = con
+
+    @contextmanager
+    def bill(self) -> Iterator[dict[str, float]]:
+        """By key, the seconds that it once took to make each model which is used within the block."""
+        self._bills.append({})
+        try:
+            yield self._bills[-1]
+        finally:
+            self._bills.pop()
+
+    def charge(self, seconds: Mapping[str, float]) -> None:
+        for bill in self._bills:
+            bill |= seconds
 
     def go_aside(self) -> Path:
         """Leave the workspace as it is from here on."""

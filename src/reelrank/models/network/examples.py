@@ -6,7 +6,7 @@ import numpy as np
 
 from reelrank.data.arrays import Floats, Ints
 from reelrank.models.network.prior import PERIODS
-from reelrank.models.network.trunk import HEADS, LATER, NEXT, SOON
+from reelrank.models.network.trunk import LATER, NEXT, SOON
 from reelrank.models.timelines import FIRST, NEW_SITTING, TIED, Timelines
 from reelrank.threads import inlined, kernel
 
@@ -58,13 +58,19 @@ def windows(lines: Timelines, random: np.random.Generator, length: int) -> Ints:
     return random.permutation(np.hstack([long, short]).T.astype(np.int32))
 
 
+def dated_windows(lines: Timelines, random: np.random.Generator, length: int) -> Ints:
+    chosen = windows(lines, random, length)
+    dated: Ints = chosen[chosen[:, 3] == _DATED]
+    return dated
+
+
 @kernel
-def questions(lines: Timelines, edges: Ints, chosen: Ints, seed: int) -> Questions:
+def questions(lines: Timelines, edges: Ints, chosen: Ints, head_count: int, seed: int) -> Questions:
     np.random.seed(seed)  # Numba keeps one generator for each thread.
     count = earlier = 0
     for window in range(len(chosen)):
         count, earlier = count + chosen[window, 2], earlier + chosen[window, 1]
-    most = count * HEADS
+    most = count * head_count
     movies, grades, pauses = np.empty(count, np.int32), np.empty(count, np.uint8), np.empty(count, np.uint8)
     rows, heads, periods = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int32)
     targets, weights = np.full((most, _TARGETS), -1, np.int32), np.empty(most, np.float32)
@@ -88,7 +94,7 @@ def questions(lines: Timelines, edges: Ints, chosen: Ints, seed: int) -> Questio
             ends_sitting = lines.pauses[start + place + 1] >= NEW_SITTING
             is_amid_tie = is_dated and not lines.is_ordered and lines.pauses[start + place + 1] == TIED
             tied = tied + 1 if pauses[row] == TIED and not lines.is_ordered else 1
-            for head in range(HEADS):
+            for head in range(head_count):
                 if np.random.random() >= _chance(head, is_dated, is_amid_tie, tied, ends_sitting):
                     continue
                 found, period = 0, PERIODS

@@ -62,6 +62,10 @@ def norm(inputs: Floats) -> tuple[Floats, Back]:
     return outputs, lambda slope: _norm_back(inputs, scales, slope)
 
 
+def relu(inputs: Floats) -> tuple[Floats, Back]:
+    return np.maximum(inputs, 0), lambda slope: slope * (inputs > 0)
+
+
 def recurrence(firsts: Flags, patience: Floats, inputs: Floats) -> tuple[Floats, Back]:
     """A gated linear recurrence down the rows, which starts afresh at `firsts`.
 

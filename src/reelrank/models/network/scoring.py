@@ -8,15 +8,16 @@ import polars as pl
 from reelrank.data.arrays import Arrays, Flags, Floats, Ints
 from reelrank.data.histories import Histories
 from reelrank.models.exact import Rounded, whole_rows
-from reelrank.models.fitted import Fitted, because
+from reelrank.models.factors import TILE_MOVIES, TILE_USERS, because_of_closest, dot
+from reelrank.models.fitted import Fitted
 from reelrank.models.lists import Lists, empty_heaps, offer, pack, score_of
 from reelrank.models.network import trunk
+from reelrank.models.network.latest import after_latest
 from reelrank.models.network.layers import Pass
 from reelrank.models.network.prior import PERIODS
-from reelrank.models.timelines import FIRST, minutes_left, timelines
-from reelrank.threads import in_threads, kernel, one_blas_thread, reordering_kernel
+from reelrank.models.timelines import minutes_left, timelines
+from reelrank.threads import in_threads, kernel, one_blas_thread
 
-_ROWS, _TILE_USERS, _TILE_MOVIES = 1024, 100, 1024  # are worked on at once, which stay in the cache
 _USUAL_DEPTH = 60  # All lists up to this length share one pass over the movies.
 _SEEN, _LOWEST, _HIGHEST = (
     np.float32(limit) for limit in (-61, -60, 60)
@@ -43,30 +44,23 @@ class TrainedNetwork:
         return batch.once(self, lambda: self._queries(batch))
 
     def _queries(self, batch: Histories) -> Floats:
-        lines, users = timelines(batch), np.flatnonzero(batch.sizes)
-        sizes = np.minimum(batch.sizes[users], self.arrays["window"])
-        starts = np.concatenate([[0], np.cumsum(sizes)])
-        read = np.arange(starts[-1]) + np.repeat(batch.starts[users + 1] - starts[1:], sizes)
-        movies, grades, pauses = lines.movies[read], lines.grades[read], lines.pauses[read]
-        pauses[starts[:-1]] = FIRST
+        def read(movies: Ints, grades: Ints, pauses: Ints, lasts: Ints) -> Floats:
+            parts = np.hsplit(self.arrays["vectors"][movies], len(self._members))
+            found = [
+                trunk.queries(member, vectors, grades, pauses)[0][lasts] / len(parts)
+                for member, vectors in zip(self._members, parts, strict=True)
+            ]
+            return np.dstack([*(part[:, :, :-1] for part in found), np.sum(found, axis=0)[:, :, -1:]])
+
         queries = np.zeros((trunk.HEADS, len(batch), len(self._members) * trunk.WIDTH + 1), np.float32)
         queries[:, :, -1] = 1  # Without a history there is only the prior.
-        edges = np.unique(np.searchsorted(starts, [*range(0, starts[-1], _ROWS), starts[-1]]))
-
-        def run(first: int, last: int) -> None:
-            for one, beyond in zip(edges[first:last], edges[first + 1 : last + 1], strict=True):
-                rows = slice(starts[one], starts[beyond])
-                lasts = starts[one + 1 : beyond + 1] - 1 - rows.start
-                parts = np.hsplit(self.arrays["vectors"][movies[rows]], len(self._members))
-                found = [
-                    trunk.queries(member, vectors, grades[rows], pauses[rows])[0][lasts] / len(parts)
-                    for member, vectors in zip(self._members, parts, strict=True)
-                ]
-                joined = [*(part[:, :, :-1] for part in found), np.sum(found, axis=0)[:, :, -1:]]
-                queries[:, users[one:beyond]] = np.dstack(joined).swapaxes(0, 1)
-
-        with one_blas_thread():
-            in_threads(run, len(edges) - 1, batch.catalogue.threads, 1)
+        after_latest(
+            timelines(batch),
+            int(self.arrays["window"]),
+            read,
+            queries.swapaxes(0, 1),
+            batch.catalogue.threads,
+        )
         return queries
 
     def best(self, batch: Histories, head: int, n: int) -> tuple[Ints, Floats]:
@@ -84,15 +78,15 @@ class TrainedNetwork:
 
         def run(first: int, last: int) -> None:
             for user, movie in product(
-                range(first, last, _TILE_USERS), range(0, len(batch.allowed), _TILE_MOVIES)
+                range(first, last, TILE_USERS), range(0, len(batch.allowed), TILE_MOVIES)
             ):
-                users = slice(user, min(user + _TILE_USERS, last))
-                tile = whole[users] @ self.vectors.whole[movie : movie + _TILE_MOVIES].T
+                users = slice(user, min(user + TILE_USERS, last))
+                tile = whole[users] @ self.vectors.whole[movie : movie + TILE_MOVIES].T
                 _score_tile(tile, user, movie, *prior, *open_to)
                 totals[users] += np.exp(tile, out=tile)[:, : max(rated - movie, 0)].sum(axis=1)
 
         with one_blas_thread():
-            in_threads(run, len(batch), batch.catalogue.threads, _TILE_USERS)
+            in_threads(run, len(batch), batch.catalogue.threads, TILE_USERS)
         return heaps, totals
 
 
@@ -118,9 +112,8 @@ class HeadScores(Fitted):
         return tastes + arrays["shares"][movies] + lifts - np.log(totals)[rows], tastes
 
     def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        vectors = self._network.vectors.whole  # They are all about equally long.
-        closest = _closest_likes(rows, movies, batch.starts, batch.movies, batch.liked, vectors)
-        return because(batch, closest, "liked by people with a history like yours")
+        otherwise = "liked by people with a history like yours"
+        return because_of_closest(batch, rows, movies, self._network.vectors, otherwise)
 
 
 @kernel
@@ -156,28 +149,5 @@ def _score_tile(
 def _pair_products(queries: Floats, rows: Ints, vectors: Floats, movies: Ints) -> Floats:
     products = np.empty(len(rows), np.float32)
     for pair in range(len(rows)):
-        products[pair] = _dot(vectors[movies[pair]], queries[rows[pair]])
+        products[pair] = dot(vectors[movies[pair]], queries[rows[pair]])
     return products
-
-
-@kernel
-def _closest_likes(
-    rows: Ints, targets: Ints, starts: Ints, movies: Ints, liked: Flags, vectors: Floats
-) -> Ints:
-    """The position of the like whose vector is nearest each target's, or -1."""
-    best = np.full(len(rows), -1, np.int64)
-    for pair in range(len(rows)):
-        most = np.float32(0)
-        for position in range(starts[rows[pair]], starts[rows[pair] + 1]):
-            nearness = _dot(vectors[targets[pair]], vectors[movies[position]]) if liked[position] else most
-            if nearness > most:
-                most, best[pair] = nearness, position
-    return best
-
-
-@reordering_kernel
-def _dot(short: Floats, other: Floats) -> np.float32:
-    total = np.float32(0)
-    for i in range(len(short)):
-        total += short[i] * other[i]
-    return total

@@ -6,8 +6,9 @@ from typing import ClassVar
 from reelrank.data.arrays import Arrays
 from reelrank.data.dataset import Dataset
 from reelrank.models.network.content import content
+from reelrank.models.network.ensemble import train_networks
 from reelrank.models.network.scoring import HeadScores, TrainedNetwork
-from reelrank.models.network.training import train_networks
+from reelrank.models.network.training import effort_setting, steps_setting
 from reelrank.models.network.trunk import LATER, NEXT, SOON
 from reelrank.models.strategy import Size, Strategy
 from reelrank.models.timelines import all_timelines, timelines_memory
@@ -18,8 +19,8 @@ _BYTES_PER_MOVIE = 2500  # vectors, their gradients, and the priors
 
 @dataclass(frozen=True)
 class Network(Value):
-    steps: int = setting(5000, shared="network_steps")
-    effort: float = setting(1.0, 0.01, 1000, shared="effort")
+    steps: int = steps_setting()
+    effort: float = effort_setting()
     most: int = setting(2, 1, 16, shared="networks")
     seed: int = seed_setting()
 

@@ -1,33 +1,42 @@
-"""Training the network.
+"""Training a network.
 
 Each step has four shards whose gradients are added in a fixed order, so that the result is the same for
 any number of threads.
 """
 
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from reelrank.data.arrays import Arrays, Floats, Ints
-from reelrank.models.network import examples, softmax, trunk
+from reelrank.models.network import examples, softmax
 from reelrank.models.network.content import Content
-from reelrank.models.network.layers import Pass
-from reelrank.models.network.prior import period_edges, priors
+from reelrank.models.network.layers import Back, Pass
+from reelrank.models.network.prior import Prior
 from reelrank.models.network.vectors import Vectors, add_rows, slots_for
 from reelrank.models.timelines import Timelines
 from reelrank.progress import progress_bar
 from reelrank.threads import one_blas_thread
+from reelrank.values import setting
 
 _SHARDS, _SHARD_ROWS = 4, 384
-_AMPLE_STEPS, _MOST_ROUNDS = 1000, 25  # Small data comes round more often, up to these.
-_FEWEST_STEPS = 100
+STEP_ROWS = _SHARDS * _SHARD_ROWS
+FEWEST_STEPS = 100
 _VECTOR_RATE, _DECAY, _MOMENTUM = 0.02, 0.05, np.float32(0.9)
 _WARM_UP_STEPS, _COOL_DOWN_SLOPE = 50, 1.5
-# Where ratings far outnumber the movies' weights, and where weights far outnumber ratings. Data lies in between.
-_ROUNDS, _RATE, _DROPOUT, _VECTOR_DECAY = (17, 7), (0.0047, 0.0005), (0.04, 0.32), (0, 0.5)
 # Dropout masks are slices of one draw, as drawing each afresh would cost more than the layer.
 _MASK_POOL = 2**18
+
+
+def steps_setting() -> Any:
+    return setting(5000, shared="network_steps")
+
+
+def effort_setting() -> Any:
+    return setting(1.0, 0.01, 1000, shared="effort")
 
 
 class _Shard(NamedTuple):
@@ -46,42 +55,38 @@ class _Slopes(NamedTuple):
     terms: Floats
 
 
-def train_networks(
-    lines: Timelines, content: Content, seed: int, most_steps: int, effort: float, most: int, threads: int
-) -> Arrays:
-    """A network gains little from more steps than its data calls for. Those that are left over train further ones.
+@dataclass(frozen=True)
+class Design:
+    """What tells one kind of network, and its training, from another."""
 
-    Their layers are stacked, and their vectors lie side by side.
-    """
-    budget = effort * most_steps
-    length = examples.window_length(lines, max(budget, most_steps) * _SHARDS * _SHARD_ROWS)
-    trainer = _Trainer(lines, content, length, [seed, 0])
-    wanted = trainer.wanted_steps()
-    steps = min(max(min(effort, 1) * wanted, _FEWEST_STEPS), budget)
-    count = int(np.clip(budget // max(wanted, _FEWEST_STEPS), 1, max(most * effort, 1)))
-    networks = [trainer.train(steps, threads)]
-    networks += [_Trainer(lines, content, length, [seed, n]).train(steps, threads) for n in range(1, count)]
-    layers = {name: np.stack([network[name] for network in networks]) for name in trunk.LAYERS}
-    return networks[0] | layers | {"vectors": np.hstack([network["vectors"] for network in networks])}
+    first_weights: Callable[[np.random.Generator], Arrays]
+    queries: Callable[[Pass, Floats, Ints, Ints], tuple[Floats, Back]]  # as in trunk.py
+    heads: int
+    content: Content
+    lines: Timelines
+    windows: Callable[[np.random.Generator], Ints]  # for one round through all users
+    period_edges: Ints
+    priors: tuple[Prior, Prior]
+    shares: Floats  # by which negatives are drawn
+    rate: float
+    dropout: float
+    vector_decay: float
 
 
-class _Trainer:
-    def __init__(self, lines: Timelines, content: Content, length: int, seed: list[int]) -> None:
-        self._lines, self._length, self._seed, self._random = lines, length, seed, np.random.default_rng(seed)
-        self._weights, self._vectors = trunk.first_weights(self._random), Vectors(content, self._random)
-        self._momenta = {name: 0 * values for name, values in self._weights.items()}
-        self._edges = period_edges(lines)
-        self._prior, self._own_prior = priors(lines, self._edges, self._vectors.movie_count)
-        self._negatives = softmax.Negatives(self._prior.shares[: self._vectors.rated_count])
-        scarcity = 1 / (1 + len(lines.movies) / (self._vectors.rated_count * trunk.WIDTH))
-        self._rounds, self._rate, dropout, self._vector_decay = (
-            float(np.interp(scarcity, (0, 1), ends)) for ends in (_ROUNDS, _RATE, _DROPOUT, _VECTOR_DECAY)
+class Trainer:
+    def __init__(self, design: Design, seed: list[int]) -> None:
+        self._design, self._seed, self._random = design, seed, np.random.default_rng(seed)
+        self._weights, self._vectors = (
+            design.first_weights(self._random),
+            Vectors(design.content, self._random),
         )
-        self._masks = ((self._random.random(_MASK_POOL) > dropout) / (1 - dropout)).astype(np.float32)
+        self._momenta = {name: 0 * values for name, values in self._weights.items()}
+        self._negatives = softmax.Negatives(design.shares[: self._vectors.rated_count])
+        is_kept = self._random.random(_MASK_POOL) > design.dropout
+        self._masks = (is_kept / (1 - design.dropout)).astype(np.float32)
 
-    def wanted_steps(self) -> float:
-        per_round = int(self._windows()[:, 2].sum()) / (_SHARDS * _SHARD_ROWS)
-        return max(self._rounds * per_round, min(_MOST_ROUNDS * per_round, _AMPLE_STEPS))
+    def steps_per_round(self) -> float:
+        return int(self._design.windows(self._random)[:, 2].sum()) / STEP_ROWS
 
     def train(self, wanted: float, threads: int) -> Arrays:
         shards = self._schedule(int(np.ceil(wanted)))
@@ -105,29 +110,27 @@ class _Trainer:
                 for move in moves:
                     move.result()
                 advance(1)
-        vectors = self._vectors.of(np.arange(self._vectors.movie_count, dtype=np.int32))
-        learned = {"vectors": vectors, "period_edges": self._edges, "window": np.array(self._length)}
-        return self._weights | self._prior._asdict() | learned
-
-    def _windows(self) -> Ints:
-        return examples.windows(self._lines, self._random, self._length)
+        return self._weights | {
+            "vectors": self._vectors.of(np.arange(self._vectors.movie_count, dtype=np.int32))
+        }
 
     def _schedule(self, steps: int) -> list[Ints]:
         """The windows of each shard. Histories of one rating give none, and leave the prior."""
-        rounds = [self._windows()]
+        rounds = [self._design.windows(self._random)]
         if not (rows := int(rounds[0][:, 2].sum())):
             return []
         shard_rows = min(
-            _SHARD_ROWS, max(rows // _SHARDS, self._length)
+            _SHARD_ROWS, max(rows // _SHARDS, rounds[0][:, 2].max())
         )  # Tiny data comes round once a step.
         edges = np.arange(1, steps * _SHARDS + 1) * shard_rows
-        rounds += [self._windows() for _ in range(edges[-1] // rows + 1)]
+        rounds += [self._design.windows(self._random) for _ in range(edges[-1] // rows + 1)]
         chosen = np.concatenate(rounds)
         return np.split(chosen, np.searchsorted(np.cumsum(chosen[:, 2]), edges))[:-1]
 
     def _prepare(self, number: int, chosen: Ints) -> _Shard:
         random = np.random.default_rng([*self._seed, number + 1])
-        asked = examples.questions(self._lines, self._edges, chosen, int(random.integers(2**31)))
+        design, seed = self._design, int(random.integers(2**31))
+        asked = examples.questions(design.lines, design.period_edges, chosen, design.heads, seed)
         drawn, log_chances = self._negatives.draw(random, asked)
         movies, slots = slots_for(self._vectors.movie_count, drawn, asked.movies, asked.targets.ravel())
         return _Shard(random, asked, drawn, log_chances, movies, slots)
@@ -140,9 +143,9 @@ class _Trainer:
             return self._masks[random.integers(_MASK_POOL - size) :][:size]
 
         through = Pass(self._weights, draw_mask=mask)
-        queries, back = trunk.queries(through, vectors[rows], asked.grades, asked.pauses)
+        queries, back = self._design.queries(through, vectors[rows], asked.grades, asked.pauses)
         to_queries, to_vectors = softmax.gradients(
-            asked, queries, vectors, slots, drawn, log_chances, self._prior, self._own_prior
+            asked, queries, vectors, slots, drawn, log_chances, *self._design.priors
         )
         add_rows(to_vectors, rows, back(to_queries))
         return _Slopes(through.gradients, movies, to_vectors, self._vectors.term_slopes(movies, to_vectors))
@@ -150,12 +153,12 @@ class _Trainer:
     def _move_layers(self, slopes: list[_Slopes], ramp: float) -> None:
         for name, weights in self._weights.items():
             gradient = np.sum([shard.layers[name] for shard in slopes], axis=0)
-            _muon(weights, gradient, self._momenta[name], self._rate * ramp)
+            _muon(weights, gradient, self._momenta[name], self._design.rate * ramp)
 
     def _move_vectors(self, slopes: list[_Slopes], ramp: float) -> None:
         for shard in slopes:
             self._vectors.add_gradient(shard.movies, shard.vectors, shard.terms)
-        self._vectors.step(_VECTOR_RATE * ramp, self._vector_decay)
+        self._vectors.step(_VECTOR_RATE * ramp, self._design.vector_decay)
 
 
 def _muon(weights: Floats, gradient: Floats, momentum: Floats, rate: float) -> None:

@@ -32,20 +32,20 @@ _CONTEXTS = np.hstack([np.repeat(_GRADE_TERMS, PAUSES, 0), np.tile(np.eye(PAUSES
 LAYERS = ("context", "heads", *(f"{name}{block}" for block in range(BLOCKS) for name in ("into", "out")))
 
 
+def normal(random: np.random.Generator, rows: int, columns: int, size: float) -> Floats:
+    return random.normal(0, size / rows**0.5, (rows, columns)).astype(np.float32)
+
+
 def first_weights(random: np.random.Generator) -> Arrays:
     """They pass the last movie's vector straight through, so that from the start like leads to like."""
-
-    def normal(rows: int, columns: int, size: float) -> Floats:
-        return random.normal(0, size / rows**0.5, (rows, columns)).astype(np.float32)
-
     weights = {
-        "context": normal(_CONTEXTS.shape[1], 2 * WIDTH, 0.05),
-        "heads": normal(WIDTH, HEADS * (WIDTH + 1), 0.1),
+        "context": normal(random, _CONTEXTS.shape[1], 2 * WIDTH, 0.05),
+        "heads": normal(random, WIDTH, HEADS * (WIDTH + 1), 0.1),
     }
     weights["heads"] += np.tile(np.eye(WIDTH, WIDTH + 1), HEADS)
     for block in range(BLOCKS):
-        weights[f"into{block}"] = normal(WIDTH, 3 * STATE, 0.7)
-        weights[f"out{block}"] = normal(STATE, WIDTH, 0.03)
+        weights[f"into{block}"] = normal(random, WIDTH, 3 * STATE, 0.7)
+        weights[f"out{block}"] = normal(random, STATE, WIDTH, 0.03)
     return weights
 
 

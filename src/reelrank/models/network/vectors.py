@@ -15,7 +15,7 @@ class Vectors:
     """A movie's vector is the sum of its content's terms and its own row. The table has the terms first."""
 
     def __init__(self, content: Content, random: np.random.Generator) -> None:
-        self._content, self._terms = content, np.arange(content.terms.max() + 1, dtype=np.int32)
+        self._content, self._terms = content, np.arange(content.terms.max(initial=-1) + 1, dtype=np.int32)
         self.movie_count, self.rated_count = len(content.own), int(np.count_nonzero(content.own))
         shape = (len(self._terms) + self.rated_count, WIDTH)
         self._table = random.standard_normal(shape, np.float32) * np.float32(_FIRST_DEVIATION)
@@ -52,7 +52,7 @@ def slots_for(movie_count: int, first: Ints, second: Ints, third: Ints) -> tuple
 
 
 @inlined
-def _add(target: Floats, to: int, source: Floats, of: int, weight: float) -> None:
+def add_row(target: Floats, to: int, source: Floats, of: int, weight: float) -> None:
     for i in range(WIDTH):
         target[np.uint32(to), i] += np.float32(weight) * source[np.uint32(of), i]
 
@@ -60,7 +60,7 @@ def _add(target: Floats, to: int, source: Floats, of: int, weight: float) -> Non
 @kernel
 def add_rows(target: Floats, places: Ints, rows: Floats) -> None:
     for row in range(len(rows)):
-        _add(target, places[row], rows, row, 1)
+        add_row(target, places[row], rows, row, 1)
 
 
 @kernel
@@ -68,9 +68,9 @@ def _compose(table: Floats, content: Content, term_count: int, movies: Ints) -> 
     vectors, (starts, terms, weights, own) = np.zeros((len(movies), WIDTH), np.float32), content
     for row, movie in enumerate(movies):
         if own[movie]:
-            _add(vectors, row, table, term_count + movie, own[movie])
+            add_row(vectors, row, table, term_count + movie, own[movie])
         for entry in range(starts[movie], starts[movie + 1]):
-            _add(vectors, row, table, terms[entry], weights[entry])
+            add_row(vectors, row, table, terms[entry], weights[entry])
     return vectors
 
 
@@ -79,7 +79,7 @@ def _spread(content: Content, movies: Ints, slopes: Floats, term_count: int) -> 
     sums, (starts, terms, weights, _) = np.zeros((term_count, WIDTH), np.float32), content
     for row, movie in enumerate(movies):
         for entry in range(starts[movie], starts[movie + 1]):
-            _add(sums, terms[entry], slopes, row, weights[entry])
+            add_row(sums, terms[entry], slopes, row, weights[entry])
     return sums
 
 

@@ -10,6 +10,7 @@ from reelrank.report.run import Run, highest
 from reelrank.report.words import METRICS, count, interval, percent
 
 _COLUMNS = ("precision", "recall", "f1", "hit_rate", "composite")
+_INSTANT = 0.01  # seconds; a logarithmic axis has no zero
 
 
 def results(run: Run) -> Section:
@@ -18,6 +19,7 @@ def results(run: Run) -> Section:
         *(_metric(run, metric) for metric in METRICS),
         _against_hit_rate(run),
         _against_coverage(run),
+        *([_against_time(run)] if "fit_times" in run.record.tables else []),
         _cohorts(run),
         _by_activity(run),
     ]
@@ -33,7 +35,7 @@ def _board(run: Run, k: int) -> Card:
     first, *others = rows = board.to_dicts()
     cells = [
         [
-            run.name(row["strategy"]),
+            run.name(row["strategy"]) + " †" * (row["strategy"] in run.settings.tuned),
             f"{row['ndcg']:.4f}",
             "–" if row is first else "≈ " * row["within_noise"] + f"{row['gap']:.4f}",
             interval(row["ndcg_low"], row["ndcg_high"]),
@@ -57,8 +59,9 @@ def _board(run: Run, k: int) -> Card:
         ]
         grids.append(Grid(["Strategy", "Ranks by"], "lw", about, folded="What each strategy does"))
     note = "Gap: the best NDCG less this one; ≈ where a paired 95% bootstrap interval reaches zero."
+    note = note * bool(others) + " † Tuned on a validation cut." * bool(run.settings.tuned)
     tables = ["leaderboard", "comparisons"]
-    return Card(f"Leaderboard at k = {k}", finding + ".", tables, None, grids, "full", note if others else "")
+    return Card(f"Leaderboard at k = {k}", finding + ".", tables, None, grids, "full", note.strip())
 
 
 def _metric(run: Run, metric: str) -> Card:
@@ -121,6 +124,25 @@ def _against_coverage(run: Run) -> Card:
     if widest["strategy"] != run.winner["strategy"]:
         finding += f"; {run.name(widest['strategy'])} reaches furthest, with {percent(widest['coverage'])}"
     return Card("Accuracy against coverage", finding + ".", ["beyond_accuracy", "leaderboard"], figure)
+
+
+def _against_time(run: Run) -> Card:
+    rows = run.headline.join(run.read("fit_times"), "strategy", maintain_order="left")
+    seconds = rows["seconds"].clip(_INSTANT)
+    figure = charts.figure(
+        [_strategy_dots(run, seconds, rows)],
+        charts.log_axis("Seconds to fit", ",.2f") | {"dtick": 1},
+        axis(f"NDCG@{run.k}", ".4f", rangemode="tozero"),
+        420,
+    )
+    names = run.names(rows)
+    finding = f"{names[0]} takes {seconds[0]:,.2f} s to fit"
+    if quicker := next((row for row in range(len(rows)) if seconds[row] < seconds[0] / 10), 0):
+        finding += f"; in under a tenth of that, {names[quicker]} scores {rows['ndcg'][quicker]:.4f}"
+    note = f"Without trials and scoring. Those with nothing to learn stand at {_INSTANT} s."
+    return Card(
+        "Accuracy against fitting time", finding + ".", ["fit_times", "leaderboard"], figure, note=note
+    )
 
 
 def _cohorts(run: Run) -> Card:

@@ -1,0 +1,108 @@
+"""Models that give each movie a vector, turn a history into another, and rank by their product."""
+
+from abc import abstractmethod
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from reelrank.data.arrays import Flags, Floats, Ints
+from reelrank.data.histories import Histories
+from reelrank.models.exact import Rounded, whole_rows
+from reelrank.models.fitted import Fitted, because
+from reelrank.models.likes import is_known_like
+from reelrank.models.lists import Lists, empty_heaps, offer, pack, score_of
+from reelrank.threads import in_threads, kernel, one_blas_thread, reordering_kernel
+
+TILE_USERS, TILE_MOVIES = 100, 1024  # are scored at once, which stay in the cache
+
+
+class FactorScores(Fitted):
+    """`vectors` are those of the movies that somebody liked. The fallback reaches the others."""
+
+    def __init__(self, vectors: Floats) -> None:
+        self.vectors, self._rounded = np.array(vectors), Rounded(vectors)
+
+    @abstractmethod
+    def queries(self, batch: Histories) -> Floats:
+        """Each user's vector, from their history alone."""
+
+    def serves(self, batch: Histories) -> Flags:
+        return batch.sum_by_user(is_known_like(batch, len(self.vectors))) > 0
+
+    def rank(self, batch: Histories, n: int) -> Lists:
+        (whole, units), movies, heaps = (
+            whole_rows(self.queries(batch)),
+            self._rounded,
+            empty_heaps(len(batch), n),
+        )
+        given = (units, movies.units, batch.starts, batch.movies, batch.allowed, heaps)
+
+        def run(first: int, last: int) -> None:
+            for user, movie in product(
+                range(first, last, TILE_USERS), range(0, len(movies.units), TILE_MOVIES)
+            ):
+                tile = (
+                    whole[user : min(user + TILE_USERS, last)] @ movies.whole[movie : movie + TILE_MOVIES].T
+                )
+                _offer_tile(tile, user, movie, *given)
+
+        with one_blas_thread():
+            in_threads(run, len(batch), batch.catalogue.threads, TILE_USERS)
+        return Lists.from_heaps(heaps)
+
+    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
+        return because_of_closest(batch, rows, movies, self._rounded, "liked by people with your taste")
+
+
+def because_of_closest(
+    batch: Histories, rows: Ints, movies: Ints, vectors: Rounded, otherwise: str
+) -> pl.Series:
+    """Name the like whose vector points most nearly the same way: rounded ones are all about equally long."""
+    known = is_known_like(batch, len(vectors.units))
+    return because(
+        batch, _closest_likes(rows, movies, batch.starts, batch.movies, known, vectors.whole), otherwise
+    )
+
+
+@kernel
+def _offer_tile(
+    tile: Floats, first_user: int, first_movie: int, user_units: Floats, movie_units: Floats, starts: Ints,
+    seen: Ints, allowed: Flags, heaps: Ints,
+) -> None:  # fmt: skip
+    units = movie_units[first_movie:]
+    for user in range(first_user, first_user + len(tile)):
+        row, unit, floor, better = tile[user - first_user], user_units[user], score_of(heaps[user, 0]), 0
+        for i in range(len(row)):
+            row[i] *= unit * units[i]
+            better += row[i] > floor
+        if better:  # Most tiles have nothing as good as the worst that is kept.
+            for position in range(starts[user], starts[user + 1]):
+                if 0 <= seen[position] - first_movie < len(row):
+                    row[seen[position] - first_movie] = -np.inf
+            for i in range(len(row)):
+                if row[i] > floor and allowed[first_movie + i]:
+                    offer(heaps, user, pack(row[i], first_movie + i))
+
+
+@kernel
+def _closest_likes(
+    rows: Ints, targets: Ints, starts: Ints, movies: Ints, liked: Flags, vectors: Floats
+) -> Ints:
+    """The position of the like whose vector is nearest each target's, or -1."""
+    best = np.full(len(rows), -1, np.int64)
+    for pair in range(len(rows)):
+        most = np.float32(0)
+        for position in range(starts[rows[pair]], starts[rows[pair] + 1]):
+            nearness = dot(vectors[targets[pair]], vectors[movies[position]]) if liked[position] else most
+            if nearness > most:
+                most, best[pair] = nearness, position
+    return best
+
+
+@reordering_kernel
+def dot(short: Floats, other: Floats) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(short)):
+        total += short[i] * other[i]
+    return total
