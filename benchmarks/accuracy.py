@@ -4,13 +4,12 @@ from pathlib import Path
 
 import click
 import polars as pl
-from measure import print_row
+from measure import WORK, print_row
 
 import reelrank
 from reelrank.listings import BUILT_IN
 from reelrank.rank.flagship_features import SIGNALS
 
-WORK = Path(__file__).resolve().parent / ".work" / "accuracy"
 # Every user is scored, except where that would leave nobody with a history to learn from.
 PROTOCOLS = {
     "user-time": {
@@ -21,6 +20,7 @@ PROTOCOLS = {
     "global-time": {"split": "global-time"},
     "leave-last-out": {"split": "leave-last-out", "like": "all", "strategies": "all"},
     "random": {"split": "random"},
+    "anelli": {"split": "random", "likes_only": True, "core": 10, "tune": 20},
     **{f"new-user-{shots}": {"split": "new-user", "shots": shots, "eval_share": 0.15} for shots in (1, 3, 5)},
 }
 STRATEGIES = [name for name in BUILT_IN if name != "sasrec"]  # It is slow, and made for leave-last-out.
@@ -38,7 +38,11 @@ BUDGET_SEEDS, BUDGET_SHARE = (100, 101, 102), 0.3
 def main(data: Path, protocols: tuple[str, ...], study: str, **options: object) -> None:
     for name in protocols or PROTOCOLS:
         print(f"\n{data.name}: {name}\n")
-        given = {"data": data, "workspace": WORK / f"{data.name}-{name}", "eval_share": 1} | PROTOCOLS[name]
+        given = {
+            "data": data,
+            "workspace": WORK / "accuracy" / f"{data.name}-{name}",
+            "eval_share": 1,
+        } | PROTOCOLS[name]
         {"results": results, "ablation": ablation, "budget": boosting_budget}[study](given | options)
 
 

@@ -9,9 +9,12 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
+HERE = Path(__file__).resolve().parent
+WORK = HERE / ".work"
 # These force an old BLAS kernel on some machines, which would slow every contender.
 ENVIRONMENT = {
     name: value for name, value in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -45,6 +48,16 @@ def measure(*command: object) -> Measured:
 
 def reelrank(*arguments: object) -> Measured:
     return measure(sys.executable, "-m", "reelrank", *arguments)
+
+
+def peer(environment: str, script: str, *arguments: object) -> Measured:
+    """A script of peers/, in an environment of its own. Each list of requirements there is complete."""
+    python = WORK / f"env-{environment}" / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+    requirements = HERE / "peers" / f"{environment}.txt"
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-deps", "-r", requirements], check=True)
+    return measure(python, HERE / "peers" / script, *arguments)
 
 
 def print_row(cells: Sequence[object], header: bool = False) -> None:

@@ -2,16 +2,13 @@
 
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import click
-from measure import Measured, measure, print_row, reelrank
+from measure import HERE, WORK, Measured, measure, peer, print_row, reelrank
 
-HERE = Path(__file__).resolve().parent
-WORK = HERE / ".work"
 CLASSIC = "S1,S2,S3,S4,S5,S6,S7"
 SYNTHETIC_SIZES = {
     "100k": (600, 9000, 10**5),
@@ -22,29 +19,33 @@ PEERS = {
     "RecTools: popularity and item-kNN": ("rectools", "run_rectools.py"),
     "RecTools: those, then two-stage": ("rectools", "run_rectools.py", "--two-stage"),
     "LensKit: item-kNN": ("lenskit", "run_lenskit.py"),
-    "similaripy: neighbours alone": ("neighbours", "run_neighbours.py", "--library", "similaripy"),
-    "implicit: neighbours alone": ("neighbours", "run_neighbours.py", "--library", "implicit"),
+    "similaripy: neighbours alone": ("matrices", "run_neighbours.py", "--library", "similaripy"),
+    "implicit: neighbours alone": ("matrices", "run_neighbours.py", "--library", "implicit"),
 }
 
 
 @click.command(help=__doc__)
 @click.argument("data", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--peers", is_flag=True, help="Install and time the peers too. They need CSV and up to 20 GB.")
-def main(data: tuple[Path, ...], peers: bool) -> None:
+@click.option("--baselines", is_flag=True, help="Time only als and rp3beta.")
+def main(data: tuple[Path, ...], peers: bool, baselines: bool) -> None:
     WORK.mkdir(exist_ok=True)
     compile_kernels()
     for folder in data or map(synthetic, SYNTHETIC_SIZES):
         print(f"\n{folder.name}\n")
         print_row(["job", "seconds", "peak MB"], header=True)
-        time_commands(folder)
-        if peers and (folder / "ratings.csv").exists():
-            time_peers(folder)
+        with_peers = peers and (folder / "ratings.csv").exists()
+        time_baselines(folder, with_peers)
+        if not baselines:
+            time_commands(folder)
+            if with_peers:
+                time_peers(folder)
 
 
 def compile_kernels() -> None:
     folder = Path(tempfile.mkdtemp(dir=WORK))
     reelrank("synth", folder / "data", "--users", 200, "--movies", 300, "--ratings", 8000)
-    reelrank("benchmark", folder / "data", "--workspace", folder / "w")
+    reelrank("benchmark", folder / "data", "--workspace", folder / "w", "--strategies", "all")
     reelrank("recommend", "--all-users", "--output", folder / "all.parquet", "--workspace", folder / "w")
     shutil.rmtree(folder)
 
@@ -120,18 +121,20 @@ def time_api(workspace: Path, title: str) -> dict[str, float]:
 
 def time_peers(data: Path) -> None:
     for label, (environment, script, *options) in PEERS.items():
-        run = measure(peer_python(environment), HERE / "peers" / script, data, *options)
+        run = peer(environment, script, data, *options)
         seconds = json.loads(run.stdout.splitlines()[-1]).get("seconds", run.seconds)
         print_row([label, f"{seconds:.2f}", f"{run.peak_mb:.0f}"])
 
 
-def peer_python(name: str) -> Path:
-    python = WORK / f"env-{name}" / "bin" / "python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-    requirements = HERE / "peers" / f"{name}.txt"
-    subprocess.run([python, "-m", "pip", "install", "--quiet", "--requirement", requirements], check=True)
-    return python
+def time_baselines(data: Path, with_peers: bool) -> None:
+    for name, library in {"als": "implicit", "rp3beta": "similaripy"}.items():
+        shutil.rmtree(workspace := WORK / "workspace", ignore_errors=True)
+        ours = reelrank("benchmark", data, "--strategies", name, "--workspace", workspace)
+        print_row([f"`{name}`", f"{ours.seconds:.2f}", f"{ours.peak_mb:.0f}"])
+        if with_peers:
+            rows = reelrank("sql", "from strategies", "--workspace", workspace, "--format", "json")
+            theirs = peer("matrices", "run_baseline.py", data, name, json.loads(rows.stdout)[0]["settings"])
+            print_row([f"{library}: the same", f"{theirs.seconds:.2f}", f"{theirs.peak_mb:.0f}"])
 
 
 if __name__ == "__main__":

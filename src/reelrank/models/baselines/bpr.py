@@ -17,6 +17,7 @@ from reelrank.values import Between, SearchSpace, seed_setting, setting
 
 _VISITS = 4  # to each user in an epoch. Several likes a visit keep the user's vector in the cache.
 _LEAST_PASSES, _MOST_PASSES, _AMPLE_STEPS = 20, 400, 4000  # over a history, to find its vector
+_FOLD_IN_RATE = 0.25  # of the training rate. More would fit the history too closely.
 _MOST_TRIED = 256
 
 
@@ -139,7 +140,7 @@ def _fold_in(
             state, place = _draw(state, len(liked))
             state, other = _draw(state, len(movies))
             if liker[other] != user:
-                now = np.float32(2 * rate * (1 - done / steps))
+                now = np.float32(_FOLD_IN_RATE * rate * (1 - done / steps))
                 step, kept = (
                     now * _doubt(users, user, movies, liked[place], other),
                     np.float32(1 - now * ridge),

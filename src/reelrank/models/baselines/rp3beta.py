@@ -23,7 +23,8 @@ class Rp3beta(Strategy):
 
     neighbours: int = setting(100, 1, 2000)
     alpha: float = setting(0.6, 0, 2)
-    beta: float = setting(0.3, 0, 2)
+    beta: float = setting(0.4, 0, 2)
+    normalised: bool = setting(True)  # so that the weights from each movie add up to one
     max_user_likes: int = most_likes_setting()
 
     family = "rp3beta"
@@ -31,6 +32,7 @@ class Rp3beta(Strategy):
         "neighbours": Between(10, _MOST_TRIED, log=True),
         "alpha": Between(0.0, 1.5),
         "beta": Between(0.0, 1.0),
+        "normalised": [True, False],
     }
 
     def fit(self, train: Dataset) -> NeighbourSums:
@@ -42,7 +44,10 @@ class Rp3beta(Strategy):
         likes = to_array(train.catalogue.movies["like_count"].head(liked_count(train)), np.float64)
         by_user = pl.len().over("user_id").cast(pl.Float64) ** (-self.alpha / 2)
         walks = nearest(train, self.neighbours, by_user, likes**-self.beta)
-        walks["scores"] *= (likes ** (self.beta - self.alpha))[:, None]
+        totals = (
+            walks["scores"].sum(axis=1).clip(1e-30) if self.normalised else likes ** (self.alpha - self.beta)
+        )
+        walks["scores"] /= totals[:, None]
         return walks
 
     def memory(self, size: Size) -> float:

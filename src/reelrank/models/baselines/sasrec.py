@@ -22,7 +22,7 @@ from reelrank.models.network.examples import dated_windows
 from reelrank.models.network.latest import after_latest
 from reelrank.models.network.layers import Back, Pass, chain, norm, relu, residual
 from reelrank.models.network.prior import PERIODS, Prior
-from reelrank.models.network.training import FEWEST_STEPS, Design, Trainer, effort_setting, steps_setting
+from reelrank.models.network.training import FEWEST_STEPS, Design, Trainer, effort_setting
 from reelrank.models.network.trunk import WIDTH, normal
 from reelrank.models.strategy import Size, Strategy
 from reelrank.models.timelines import FIRST, all_timelines, timelines, timelines_memory
@@ -47,7 +47,7 @@ class Sasrec(Strategy):
     rate: float = setting(0.003, 1e-6, 1)
     decay: float = setting(0.1, 0, 10)
     epochs: int = setting(20, 1, 10_000)
-    steps: int = steps_setting()
+    steps: int = setting(10_000)  # at most
     effort: float = effort_setting()
     seed: int = seed_setting()
 

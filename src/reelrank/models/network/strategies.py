@@ -8,7 +8,7 @@ from reelrank.data.dataset import Dataset
 from reelrank.models.network.content import content
 from reelrank.models.network.ensemble import train_networks
 from reelrank.models.network.scoring import HeadScores, TrainedNetwork
-from reelrank.models.network.training import effort_setting, steps_setting
+from reelrank.models.network.training import effort_setting
 from reelrank.models.network.trunk import LATER, NEXT, SOON
 from reelrank.models.strategy import Size, Strategy
 from reelrank.models.timelines import all_timelines, timelines_memory
@@ -19,7 +19,7 @@ _BYTES_PER_MOVIE = 2500  # vectors, their gradients, and the priors
 
 @dataclass(frozen=True)
 class Network(Value):
-    steps: int = steps_setting()
+    steps: int = setting(5000, shared="network_steps")
     effort: float = effort_setting()
     most: int = setting(2, 1, 16, shared="networks")
     seed: int = seed_setting()

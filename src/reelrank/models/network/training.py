@@ -31,10 +31,6 @@ _WARM_UP_STEPS, _COOL_DOWN_SLOPE = 50, 1.5
 _MASK_POOL = 2**18
 
 
-def steps_setting() -> Any:
-    return setting(5000, shared="network_steps")
-
-
 def effort_setting() -> Any:
     return setting(1.0, 0.01, 1000, shared="effort")
 
