@@ -1,7 +1,6 @@
 """Models that give each movie a vector, turn a history into another, and rank by their product."""
 
 from abc import abstractmethod
-from itertools import product
 
 import numpy as np
 import polars as pl
@@ -22,6 +21,8 @@ class FactorScores(Fitted):
 
     def __init__(self, vectors: Floats) -> None:
         self.vectors, self._rounded = np.array(vectors), Rounded(vectors)
+        # The most that a rounded query can score from each movie on. Rarely liked ones have short vectors.
+        self._reach = np.append(np.maximum.accumulate(self._rounded.units[::-1])[::-1], 0) * np.float32(2**24)
 
     @abstractmethod
     def queries(self, batch: Histories) -> Floats:
@@ -39,13 +40,14 @@ class FactorScores(Fitted):
         given = (units, movies.units, batch.starts, batch.movies, batch.allowed, heaps)
 
         def run(first: int, last: int) -> None:
-            for user, movie in product(
-                range(first, last, TILE_USERS), range(0, len(movies.units), TILE_MOVIES)
-            ):
-                tile = (
-                    whole[user : min(user + TILE_USERS, last)] @ movies.whole[movie : movie + TILE_MOVIES].T
-                )
-                _offer_tile(tile, user, movie, *given)
+            for user in range(first, last, TILE_USERS):
+                for movie in range(0, len(movies.units), TILE_MOVIES):
+                    tile = (
+                        whole[user : min(user + TILE_USERS, last)]
+                        @ movies.whole[movie : movie + TILE_MOVIES].T
+                    )
+                    if not _offer_tile(tile, user, movie, self._reach[movie + tile.shape[1]], *given):
+                        break
 
         with one_blas_thread():
             in_threads(run, len(batch), batch.catalogue.threads, TILE_USERS)
@@ -67,10 +69,11 @@ def because_of_closest(
 
 @kernel
 def _offer_tile(
-    tile: Floats, first_user: int, first_movie: int, user_units: Floats, movie_units: Floats, starts: Ints,
+    tile: Floats, first_user: int, first_movie: int, reach: float, user_units: Floats, movie_units: Floats, starts: Ints,
     seen: Ints, allowed: Flags, heaps: Ints,
-) -> None:  # fmt: skip
-    units = movie_units[first_movie:]
+) -> bool:  # fmt: skip
+    """Returns whether a later tile could still have something for one of these users."""
+    units, goes_on = movie_units[first_movie:], False
     for user in range(first_user, first_user + len(tile)):
         row, unit, floor, better = tile[user - first_user], user_units[user], score_of(heaps[user, 0]), 0
         for i in range(len(row)):
@@ -83,6 +86,8 @@ def _offer_tile(
             for i in range(len(row)):
                 if row[i] > floor and allowed[first_movie + i]:
                     offer(heaps, user, pack(row[i], first_movie + i))
+        goes_on |= unit * reach > score_of(heaps[user, 0])
+    return goes_on
 
 
 @kernel

@@ -21,13 +21,6 @@ class Likes(NamedTuple):
     starts: Ints
     columns: Ints
 
-    def transposed(self, width: int) -> "Likes":
-        from scipy.sparse import csr_array
-
-        ones, shape = np.ones(len(self.columns), np.bool_), (len(self.starts) - 1, width)
-        other = csr_array((ones, self.columns, self.starts.astype(np.int32)), shape).tocsc()
-        return Likes(other.indptr.astype(np.int64), other.indices)
-
 
 def liked_count(train: Dataset) -> int:
     """How many movies somebody likes. They come first."""

@@ -4,7 +4,9 @@ Before one side is solved for, both change to the basis in which the other's Gra
 identity. That changes no score. It leaves a row's equations with only its own likes, and well conditioned.
 """
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -19,8 +21,10 @@ from reelrank.progress import progress_bar
 from reelrank.threads import in_threads, kernel, one_blas_thread, reordering_kernel
 from reelrank.values import Between, SearchSpace, seed_setting, setting
 
-_STEPS, _STEPS_FROM_ZERO = 2, 12  # of conjugate gradients
-_BLOCK_ROWS, _PARTS = 4096, 64
+_FROM_ZERO = 6  # times the steps, for a history that has no vector from an earlier iteration
+_BLOCK_ROWS, _BLOCK_USERS = 4096, 64
+_MOVIE_BLOCKS = 4  # with as many likes each. Every one goes through all users.
+_TINY = np.float32(1e-20)  # A residual whose square is smaller is done.
 _MOST_TRIED = 256
 
 
@@ -45,17 +49,21 @@ class Als(Strategy):
         return AlsScores(train.learned("als", self)["vectors"], self.alpha)
 
     def learn(self, train: Dataset) -> Arrays:
-        count, by_user, threads = liked_count(train), all_likes(train), train.budget.threads
-        by_movie = train.while_learning("likes by movie", lambda: by_user.transposed(count))
-        users = np.zeros((len(by_user.starts) - 1, self.factors), np.float32)
-        movies = np.random.default_rng(self.seed).standard_normal((count, self.factors), np.float32) / 10
+        count, likes, threads = liked_count(train), all_likes(train), train.budget.threads
+        reached = train.catalogue.movies["like_count"].head(count).cum_sum().to_numpy()
+        by_likes = np.searchsorted(reached, np.linspace(0, reached[-1], _MOVIE_BLOCKS + 1), "right")
+        users, movies = (_aligned(rows, self.factors) for rows in (len(likes.starts) - 1, count))
+        np.random.default_rng(self.seed).standard_normal(dtype=np.float32, out=movies)
+        sides = (_user_blocks(len(users)), users, movies), (by_likes, movies, users)
         back: Floats = np.eye(self.factors)  # to the first basis, for the side that was fixed last
         with one_blas_thread(), progress_bar("als", self.iterations) as advance:
             for _ in range(self.iterations):
-                for likes, solved, fixed in ((by_user, users, movies), (by_movie, movies, users)):
+                for edges, solved, fixed in sides:
                     lower = self._whiten(fixed, threads)
                     _turn(solved, back @ lower, threads)
-                    _solve(likes, fixed, self.alpha, _STEPS, solved, threads)
+                    _solve(
+                        likes, edges, fixed, self.alpha, _steps(self.alpha), solved, solved is movies, threads
+                    )
                     _turn(solved, np.linalg.inv(lower), threads)
                     back = lower.T
                 advance(1)
@@ -64,7 +72,7 @@ class Als(Strategy):
 
     def memory(self, size: Size) -> float:
         factors = max(self.factors, _MOST_TRIED * size.has_trials)
-        return 10 * size.likes + 4 * factors * (size.users + 3 * size.movies) + size.range_bytes
+        return 8 * size.likes + 4 * factors * (size.users + 4 * size.movies) + size.range_bytes
 
     def _whiten(self, vectors: Floats, threads: int) -> Floats:
         """Turn them to the new basis, and return what turns the other side's."""
@@ -85,8 +93,28 @@ class AlsScores(FactorScores):
             np.zeros((len(batch), self.vectors.shape[1]), np.float32),
             likes_of(batch, len(self.vectors)),
         )
-        _solve(likes, self.vectors, self._alpha, _STEPS_FROM_ZERO, users, batch.catalogue.threads)
+        _solve(
+            likes,
+            _user_blocks(len(users)),
+            self.vectors,
+            self._alpha,
+            _FROM_ZERO * _steps(self._alpha),
+            users,
+            False,
+            batch.catalogue.threads,
+        )
         return users
+
+
+def _steps(alpha: float) -> int:
+    """Of conjugate gradients, which need them as the root of the condition number. That is below alpha."""
+    return math.ceil(math.sqrt(alpha / 5))
+
+
+def _aligned(rows: int, width: int) -> Floats:
+    """Zeros that start on a cache line, so that a row spans no more lines than it must."""
+    room = np.zeros(rows * width + 16, np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][: rows * width].reshape(rows, width)
 
 
 def _turn(vectors: Floats, matrix: Floats, threads: int) -> None:
@@ -100,67 +128,84 @@ def _turn(vectors: Floats, matrix: Floats, threads: int) -> None:
     in_threads(run, -(-len(vectors) // _BLOCK_ROWS), threads, 1)
 
 
-def _solve(likes: Likes, fixed: Floats, alpha: float, steps: int, solved: Floats, threads: int) -> None:
-    edges = np.searchsorted(
-        likes.starts, np.linspace(0, likes.starts[-1], _PARTS + 1)
-    )  # with as many likes each
-    given = (likes.starts, likes.columns, fixed, np.float32(alpha), steps, solved)
-    threads = threads if len(solved) > 1 else 1
-    in_threads(lambda first, last: _solve_rows(edges[first], edges[last], *given), _PARTS, threads, 1)
+def _solve(
+    likes: Likes,
+    edges: Ints,
+    fixed: Floats,
+    alpha: float,
+    steps: int,
+    solved: Floats,
+    for_movies: bool,
+    threads: int,
+) -> None:
+    """The rows of `solved`, in blocks between those edges."""
+
+    def run(first: int, last: int) -> None:
+        for one, beyond in pairwise(edges[first : last + 1]):
+            _solve_block(likes, one, for_movies, fixed, np.float32(alpha), steps, solved[one:beyond])
+
+    in_threads(run, len(edges) - 1, threads, 1)
+
+
+def _user_blocks(count: int) -> Ints:
+    return np.append(np.arange(0, count, _BLOCK_USERS), count)
 
 
 @kernel
-def _solve_rows(
-    first: int,
-    last: int,
-    starts: Ints,
-    columns: Ints,
-    fixed: Floats,
-    alpha: np.float32,
-    steps: int,
-    solved: Floats,
+def _solve_block(
+    likes: Likes, first: int, for_movies: bool, fixed: Floats, alpha: np.float32, steps: int, xs: Floats
 ) -> None:
     """Move each x toward the solution of x + (alpha - 1) Σ (y·x) y = alpha Σ y, over the y of its likes."""
-    width, extra = fixed.shape[1], alpha - np.float32(1)
-    residual, direction, image = (
-        np.empty(width, np.float32),
-        np.empty(width, np.float32),
-        np.empty(width, np.float32),
-    )
-    for row in range(first, last):
-        x, liked = solved[row], columns[starts[row] : starts[row + 1]]
-        for i in range(width):
-            residual[i], direction[i] = -x[i], 0
-        _add_likes(residual, fixed, liked, alpha, -extra, x)
-        before = np.float32(1)
-        for _ in range(steps):
-            squares = dot(residual, residual)
-            if squares < 1e-20:
-                break
-            for i in range(width):
-                direction[i] = image[i] = residual[i] + squares / before * direction[i]
-            _add_likes(image, fixed, liked, np.float32(0), extra, direction)
-            length, before = squares / dot(direction, image), squares
-            for i in range(width):
-                x[i] += length * direction[i]
-                residual[i] -= length * image[i]
+    residuals, directions, images = np.empty_like(xs), np.zeros_like(xs), np.empty_like(xs)
+    squares, extra = np.ones(len(xs), np.float32), alpha - np.float32(1)
+    for row in range(len(xs)):
+        for i in range(xs.shape[1]):
+            residuals[row, i] = -xs[row, i]
+    _add_likes(likes, first, for_movies, fixed, alpha, -extra, xs, residuals)
+    for _ in range(steps):
+        for row in range(len(xs)):
+            before, squares[row] = squares[row], max(dot(residuals[row], residuals[row]), _TINY)
+            kept = squares[row] / before
+            for i in range(xs.shape[1]):
+                directions[row, i] = images[row, i] = residuals[row, i] + kept * directions[row, i]
+        _add_likes(likes, first, for_movies, fixed, np.float32(0), extra, directions, images)
+        for row in range(len(xs)):
+            length = (
+                squares[row] / dot(directions[row], images[row]) if squares[row] > _TINY else np.float32(0)
+            )
+            for i in range(xs.shape[1]):
+                xs[row, i] += length * directions[row, i]
+                residuals[row, i] -= length * images[row, i]
 
 
 @reordering_kernel
 def _add_likes(
-    sums: Floats, fixed: Floats, liked: Ints, base: np.float32, slope: np.float32, x: Floats
+    likes: Likes,
+    first: int,
+    for_movies: bool,
+    fixed: Floats,
+    base: np.float32,
+    slope: np.float32,
+    xs: Floats,
+    sums: Floats,
 ) -> None:
-    """Add Σ (base + slope y·x) y. Four at a time, so that their loads from memory overlap."""
-    last = len(liked) - 1
-    for at in range(0, len(liked), 4):
-        a, b = np.uint32(liked[at]), np.uint32(liked[min(at + 1, last)])
-        c, d = np.uint32(liked[min(at + 2, last)]), np.uint32(liked[min(at + 3, last)])
-        for_a = for_b = for_c = for_d = np.float32(0)
-        for i in range(len(x)):
-            for_a, for_b = for_a + fixed[a, i] * x[i], for_b + fixed[b, i] * x[i]
-            for_c, for_d = for_c + fixed[c, i] * x[i], for_d + fixed[d, i] * x[i]
-        for_a, for_b = base + slope * for_a, (base + slope * for_b) * np.float32(at + 1 <= last)
-        for_c = (base + slope * for_c) * np.float32(at + 2 <= last)
-        for_d = (base + slope * for_d) * np.float32(at + 3 <= last)
-        for i in range(len(x)):
-            sums[i] += for_a * fixed[a, i] + for_b * fixed[b, i] + for_c * fixed[c, i] + for_d * fixed[d, i]
+    """Add Σ (base + slope y·x) y to each row's sum.
+
+    For movies too it goes user by user: the much liked movies then stay in the cache, where users would not.
+    """
+    starts, movies = likes
+    for user in range(len(fixed)) if for_movies else range(first, first + len(xs)):
+        liked = movies[starts[user] : starts[user + 1]]
+        if for_movies:
+            liked = liked[np.searchsorted(liked, first) : np.searchsorted(liked, first + len(xs))]
+        for movie in liked:
+            row, other = (
+                np.uint32((movie if for_movies else user) - first),
+                np.uint32(user if for_movies else movie),
+            )
+            product = np.float32(0)
+            for i in range(xs.shape[1]):
+                product += fixed[other, i] * xs[row, i]
+            weight = base + slope * product
+            for i in range(xs.shape[1]):
+                sums[row, i] += weight * fixed[other, i]
