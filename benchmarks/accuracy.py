@@ -18,12 +18,12 @@ PROTOCOLS = {
         "folds": 3,
     },  # as its rankers learn from fit users
     "global-time": {"split": "global-time"},
-    "leave-last-out": {"split": "leave-last-out", "like": "all", "strategies": "all"},
+    "leave-last-out": {"split": "leave-last-out", "like": "all"},
     "random": {"split": "random"},
     "anelli": {"split": "random", "likes_only": True, "core": 10, "tune": 20},
     **{f"new-user-{shots}": {"split": "new-user", "shots": shots, "eval_share": 0.15} for shots in (1, 3, 5)},
 }
-STRATEGIES = [name for name in BUILT_IN if name != "sasrec"]  # It is slow, and made for leave-last-out.
+STRATEGIES = [name for name in BUILT_IN if name != "sasrec"]  # It is slow: baselines.py runs it.
 COHORTS = {"all": pl.lit(True), "warm": pl.col("is_warm"), "cold": ~pl.col("is_warm")}
 FULL_BUDGET = {"base_rounds": 500, "base_rate": 0.05}
 BUDGET_SEEDS, BUDGET_SHARE = (100, 101, 102), 0.3

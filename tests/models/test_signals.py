@@ -8,10 +8,13 @@ import pytest
 from support import ratings_frame
 
 import reelrank
+from reelrank.data.histories import Histories
 from reelrank.models import momentum
 from reelrank.models.head_movies import HeadMovies
+from reelrank.models.network.prior import period_edges
 from reelrank.models.rating_predictor import RatingPredictor
 from reelrank.models.recency import fade
+from reelrank.models.timelines import timelines
 from reelrank.models.transitions import Transitions
 
 
@@ -86,3 +89,18 @@ def test_the_rating_predictor_is_ease_over_residuals(train):
         .signals(sample, np.full(len(head), 3, np.int32), head.movies)["predicted_residual"]
     )
     assert ours == pytest.approx(expected, abs=1e-5) and abs(expected).max() > 1e-3
+
+
+def test_undated_users_move_no_clock_and_age_no_movie():
+    """A ranker learns on a cut with more newcomers than it later meets, so they must not shift what it sees."""
+    rows = [(user, user // 10 + step, 5.0, 10**5 * user + step) for user in range(100) for step in range(3)]
+    train = reelrank.dataset(ratings_frame(rows))
+    dated = train.users()
+    undated = replace(dated, is_dated=~dated.is_dated, seconds=0 * dated.seconds + train.catalogue.end_second)
+    alone, mixed = (timelines(batch) for batch in (dated, Histories.joined([undated, dated])))
+    assert np.array_equal(clock := momentum.clock_of(alone), momentum.clock_of(mixed))
+    assert np.array_equal(period_edges(alone), period_edges(mixed))
+    for one, other in zip(
+        *(momentum._ages_by_movie(lines, clock, 12) for lines in (alone, mixed)), strict=True
+    ):
+        assert np.array_equal(one, other)

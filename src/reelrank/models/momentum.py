@@ -15,7 +15,7 @@ from reelrank.data.histories import Histories
 from reelrank.models.fitted import Fitted
 from reelrank.models.lists import Lists, close_seen, closed_movies, empty_heaps, offer, pack
 from reelrank.models.strategy import Size, Strategy
-from reelrank.models.timelines import Timelines, all_timelines, minutes_left, timelines_memory
+from reelrank.models.timelines import Timelines, all_timelines, minutes_left, time_edges, timelines_memory
 from reelrank.threads import in_threads, kernel
 
 TICKS = 2**14
@@ -31,8 +31,7 @@ _CHART_HALF_LIVES = np.array([1, 16])  # in charts
 
 def clock_of(lines: Timelines) -> Ints:
     """The minutes before the end at which it ticks, rising."""
-    sample = np.sort(lines.minutes[:: len(lines.minutes) // 10**6 + 1])
-    return sample[np.arange(1, TICKS) * len(sample) // TICKS]
+    return time_edges(lines, TICKS, 10**6)
 
 
 @dataclass(frozen=True)
@@ -102,17 +101,22 @@ class RecentRatings(Fitted):
 
 @kernel
 def _ages_by_movie(lines: Timelines, clock: Ints, movie_count: int) -> tuple[Ints, Ints, Ints]:
-    """The rows of `ages`, and for other ratings and likes how many are younger than each tick."""
+    """The rows of `ages`, and for other ratings and likes how many are younger than each tick.
+
+    Undated users would make their movies look old. They count only if there are no others.
+    """
     starts, totals = np.zeros(2 * movie_count + 1, np.int64), np.zeros((TICKS + 1, 2), np.int64)
-    for at in range(len(lines.movies)):
-        starts[2 * lines.movies[at] + lines.grades[at] % 2 + 1] += 1
+    users = np.flatnonzero(lines.is_dated == lines.is_dated.any())
+    for user in users:
+        for at in range(lines.starts[user], lines.starts[user + 1]):
+            starts[2 * lines.movies[at] + lines.grades[at] % 2 + 1] += 1
     for row in range(2 * movie_count):
         starts[row + 1] += starts[row]
-    ages, filled = np.empty(len(lines.movies), np.int16), starts.copy()
-    for user in range(len(lines.is_dated)):
-        age, minute = TICKS - 1, -1  # A rating without a time is as old as can be.
+    ages, filled = np.empty(starts[-1], np.int16), starts.copy()
+    for user in users:
+        age, minute = 0, -1
         for at in range(lines.starts[user], lines.starts[user + 1]):
-            if lines.is_dated[user] and lines.minutes[at] != minute:
+            if lines.minutes[at] != minute:
                 age, minute = np.searchsorted(clock, lines.minutes[at]), lines.minutes[at]
             row = 2 * lines.movies[at] + lines.grades[at] % 2
             ages[filled[row]] = age

@@ -29,7 +29,7 @@ class Timelines(NamedTuple):
     movies: Ints
     grades: Ints  # twice the rating in half stars, plus one for a like
     pauses: Ints  # since the rating before
-    minutes: Ints  # before the end of the data
+    minutes: Ints  # before the end of the data; for an undated user, as many as can be
     is_dated: Flags
     is_ordered: bool
 
@@ -58,6 +58,13 @@ def timelines_memory(size: Size) -> float:
     return 10 * size.ratings + size.range_bytes
 
 
+def time_edges(lines: Timelines, count: int, sample_size: int) -> Ints:
+    """In minutes before the end, rising: those between so many spans with equally many dated ratings."""
+    sample = np.sort(lines.minutes[:: len(lines.minutes) // sample_size + 1])
+    edges: Ints = sample[np.arange(1, count) * np.searchsorted(sample, _MOST_MINUTES) // count]
+    return edges
+
+
 def minutes_left(batch: Histories, seconds: Ints) -> Ints:
     return np.clip((batch.catalogue.end_second - seconds) // 60, 0, _MOST_MINUTES).astype(np.int32)
 
@@ -72,7 +79,9 @@ def _timelines(batch: Histories) -> Timelines:
     if not batch.is_ordered:
         lots = scramble(movies.astype(np.uint64) | batch.sizes[batch.rows].astype(np.uint64) << np.uint64(32))
         _shuffle_ties(pauses, lots, movies, grades)
-    minutes = minutes_left(batch, batch.seconds)
+    minutes = np.where(
+        batch.is_dated[batch.rows], minutes_left(batch, batch.seconds), np.int32(_MOST_MINUTES)
+    )
     return Timelines(batch.starts, movies, grades, pauses, minutes, batch.is_dated, batch.is_ordered)
 
 

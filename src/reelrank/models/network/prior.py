@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reelrank.data.arrays import Floats, Ints
-from reelrank.models.timelines import Timelines
+from reelrank.models.timelines import Timelines, time_edges
 from reelrank.threads import kernel
 
 PERIODS = 64  # with equally many ratings. One more, without any lift, is for undated histories.
@@ -20,8 +20,7 @@ class Prior(NamedTuple):
 
 def period_edges(lines: Timelines) -> Ints:
     """In minutes before the end. Period 0 is the latest."""
-    sample = np.sort(lines.minutes[:: len(lines.minutes) // 100_000 + 1])
-    return sample[np.arange(1, PERIODS) * len(sample) // PERIODS]
+    return time_edges(lines, PERIODS, 100_000)
 
 
 def priors(lines: Timelines, edges: Ints, movie_count: int) -> tuple[Prior, Prior]:
