@@ -6,10 +6,13 @@ import polars as pl
 from click.testing import CliRunner
 
 from reelrank.cli import main
+from reelrank.listings import BUILT_IN
 
 # Few trees keep the many small runs quick.
 QUICK = {"eval_share": 0.3, "base_rounds": 15, "meta_rounds": 25, "xgboost_rounds": 10, "pool_size": 40}
 QUICK |= {"network_steps": 24, "flagship_rounds": 25}
+_BRIEFLY = {"sasrec": ":steps=6", "bpr": ":epochs=10", "als": ":iterations=3"}
+EVERY = {name: name + (f"{_BRIEFLY[name]}:name={name}" if name in _BRIEFLY else "") for name in BUILT_IN}
 LISTS = "select strategy, user_id, rank, movie_id, score from recommendations order by all"
 
 

@@ -20,15 +20,15 @@ def page(name):
     return (ROOT / "docs" / name).read_text("utf-8")
 
 
-def follow(name):
+def follow(name, change=("", "")):
     """Do as a reader would: save the named files, and run the commands and the Python in order."""
-    for file, language, code in BLOCK.findall(page(name)):
+    for file, language, code in BLOCK.findall(page(name).replace(*change)):
         if file:
             Path(file).write_text(code, "utf-8")
         elif language == "python":
             exec(code, {})
         elif language == "sh":
-            for line in code.splitlines():
+            for line in code.replace("\\\n", "").splitlines():
                 result = cli(*shlex.split(line, comments=True)[1:])
                 assert result.exit_code == 0, f"{line}\n{result.output}"
 
@@ -67,6 +67,16 @@ def test_the_extending_page(home):
         reelrank.Workspace("mine").leaderboard().filter(k=10, cohort="all")["strategy", "ndcg"].rows()
     )
     assert min(ndcg["svd"], ndcg["als"]) > 0.03 and "item_cf" in ndcg
+
+
+def test_the_paper_page(home, monkeypatch):
+    """The demo data stands in for the download, and few trials for many."""
+    monkeypatch.setenv("REELRANK_CACHE", str(home))
+    shutil.make_archive(home / "downloads/ml-1m", "zip", home, "demo")
+    follow("paper.md", ("--tune 20", "--tune 2"))
+    table = (home / "table.tex").read_text("utf-8")
+    assert table.count(r"\begin{tabular}") == table.count(r"\end{tabular}") > 0
+    assert all(f"{name} \\dag{{}}" in table for name in ("ease", "als", "bpr", "rp3beta", "slim"))
 
 
 def test_the_runs_page(home):

@@ -6,7 +6,7 @@ import pytest
 from support import cli, cli_rows, quick_config, ratings_frame, read_data, refusal, write_data
 
 import reelrank
-from reelrank.listings import BUILT_IN
+from reelrank.listings import BUILT_IN, DEFAULTS
 
 
 def test_the_printed_leaderboard(demo_copy, demo_data, tmp_path):
@@ -15,7 +15,7 @@ def test_the_printed_leaderboard(demo_copy, demo_data, tmp_path):
         0, named=True
     )
     assert re.search(rf"Winner: (S\d )?{best['strategy']}, with NDCG@10 {best['ndcg']:.4f}", result.stdout)
-    assert all(re.search(rf"{item.label or ''} +{name} ", result.stdout) for name, item in BUILT_IN.items())
+    assert all(re.search(rf"{BUILT_IN[name].label or ''} +{name} ", result.stdout) for name in DEFAULTS)
     assert "SYNTHETIC" in result.stdout and "A like is a rating of 4 or more" in result.stderr
 
 
@@ -82,7 +82,7 @@ def test_genre_strategies_step_aside_without_a_movies_file(demo_data, tmp_path):
     result = cli("benchmark", data, "--workspace", tmp_path / "w", "--config", quick_config(tmp_path))
     assert "Leaving out genre and recent_genre: the data has no genres" in result.stderr
     run = reelrank.Workspace(tmp_path / "w")
-    assert set(run.leaderboard()["strategy"]) == set(BUILT_IN) - {"genre", "recent_genre"}
+    assert set(run.leaderboard()["strategy"]) == set(DEFAULTS) - {"genre", "recent_genre"}
     assert "has no genres" in refusal("benchmark", data, "--workspace", run.path, "--strategies", "genre")
 
 

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from support import LISTS, QUICK, ratings_frame, read_data, write_data
+from support import EVERY, LISTS, QUICK, ratings_frame, read_data, write_data
 
 import reelrank
 from reelrank.listings import BUILT_IN, SPLITS
 
-SETTINGS = QUICK | {"network_steps": 12, "keep_strays": True}
+SETTINGS = QUICK | {"network_steps": 12, "keep_strays": True, "strategies": list(EVERY.values())}
 COLUMNS = "user_id userId, movie_id movieId, rating, epoch(rated_at)::bigint as timestamp"
 STRAY = 10.0  # Were the scale taken from test rows, this would turn most likes into dislikes.
 c = pl.col

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 from support import LISTS, QUICK, cli, ratings_frame, read_data, refusal, write_data
 
 import reelrank
-from reelrank.listings import BUILT_IN
+from reelrank.listings import DEFAULTS
 
 c = pl.col
 
@@ -128,7 +128,7 @@ def test_like_all_counts_even_a_zero(run, ratings):
 @pytest.mark.parametrize("split", ["user-time", "new-user"])
 def test_every_strategy_can_score_every_user(run, demo_data, split):
     result = run(demo_data, split=split, **QUICK | {"eval_share": 1, "strategies": ()})
-    assert set(result.leaderboard()["strategy"]) == set(BUILT_IN)
+    assert set(result.leaderboard()["strategy"]) == set(DEFAULTS)
     assert (
         result.leaderboard()["users"].max() == result.sql("select count(distinct user_id) from truth").item()
     )
@@ -186,7 +186,7 @@ def test_a_log_without_times(demo_data, tmp_path):
         result.record.notices
     )
     ndcg = dict(result.leaderboard().filter(k=10, cohort="all")["strategy", "ndcg"].rows())
-    assert set(ndcg) == set(BUILT_IN) - {"sequence", "trending"}
+    assert set(ndcg) == set(DEFAULTS) - {"sequence", "trending"}
     assert min(ndcg["long_term"], ndcg["flagship"]) > ndcg["popularity"]
     assert len(result.recommend(user=1)) == len(reelrank.top(data, workspace=tmp_path / "other").movies) == 10
     page = result.report().read_text("utf-8").partition("<script>")[0]

@@ -98,7 +98,8 @@ def test_undated_users_move_no_clock_and_age_no_movie():
     dated = train.users()
     undated = replace(dated, is_dated=~dated.is_dated, seconds=0 * dated.seconds + train.catalogue.end_second)
     alone, mixed = (timelines(batch) for batch in (dated, Histories.joined([undated, dated])))
-    assert np.array_equal(clock := momentum.clock_of(alone), momentum.clock_of(mixed))
+    clock = momentum.clock_of(alone)
+    assert np.array_equal(clock, momentum.clock_of(mixed))
     assert np.array_equal(period_edges(alone), period_edges(mixed))
     for one, other in zip(
         *(momentum._ages_by_movie(lines, clock, 12) for lines in (alone, mixed)), strict=True

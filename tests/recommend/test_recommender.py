@@ -3,10 +3,9 @@ import shutil
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from support import QUICK, cli, cli_rows, read_data, refusal
+from support import EVERY, QUICK, cli, cli_rows, read_data, refusal
 
 import reelrank
-from reelrank.listings import BUILT_IN
 
 USER = 7
 
@@ -21,7 +20,7 @@ def own_ratings(demo_data):
     return read_data(demo_data)["ratings"].filter(userId=USER)
 
 
-@pytest.mark.parametrize("strategy", BUILT_IN)
+@pytest.mark.parametrize("strategy", EVERY.values(), ids=EVERY)
 def test_an_id_a_file_and_the_batch_export_agree(served, own_ratings, tmp_path, strategy):
     own_ratings.reverse().write_csv(tmp_path / "mine.csv")
     by_id = served.recommend(user=USER, strategy=strategy)

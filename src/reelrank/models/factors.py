@@ -69,8 +69,8 @@ def because_of_closest(
 
 @kernel
 def _offer_tile(
-    tile: Floats, first_user: int, first_movie: int, reach: float, user_units: Floats, movie_units: Floats, starts: Ints,
-    seen: Ints, allowed: Flags, heaps: Ints,
+    tile: Floats, first_user: int, first_movie: int, reach: float, user_units: Floats, movie_units: Floats,
+    starts: Ints, seen: Ints, allowed: Flags, heaps: Ints,
 ) -> bool:  # fmt: skip
     """Returns whether a later tile could still have something for one of these users."""
     units, goes_on = movie_units[first_movie:], False

@@ -40,6 +40,7 @@ class Recommender:
         self._ratings = uncut(self._log)
         self._catalogue = self._ratings.catalogue
         self._fitted: dict[object, tuple[Entrant, Fitted]] = {}
+        self._untuned_item_cf = from_text("item_cf", run.settings).strategy
         self.people = People(self._ratings, tables.stored("links"))
 
     def recommend(
@@ -59,7 +60,7 @@ class Recommender:
     def similar(self, title: str, n: int, wanted: MovieFilter) -> pl.DataFrame:
         """A movie's neighbours are S3's list for someone who likes only that movie."""
         person = replace(self.people.who_likes([title]), allowed=self._allowed(wanted))
-        strategy = self._strategy("item_cf")[1]
+        strategy = self._strategy(self._untuned_item_cf)[1]
         is_neighbour = pl.col("rank") <= int(strategy.top(person, self._length(n)).own[0])
         reason = (
             pl.when(is_neighbour)
