@@ -16,7 +16,7 @@ from reelrank.threads import in_threads, kernel
 from reelrank.values import Between, SearchSpace, setting
 
 _JOINING = 96  # movies at a time, or as many as there are already: those with the steepest slopes
-_TOLERANCE = 2e-3  # of a movie's largest weight
+_TOLERANCE = 1e-3  # of a movie's largest weight
 _MOST_ROUNDS, _MOST_SWEEPS = 40, 200
 
 
@@ -58,11 +58,10 @@ class Slim(Strategy):
 def _regress(gram: Floats, target: int, l1: np.float32, l2: np.float32) -> Floats:
     """Few weights end above zero. So solve for a working set, and let in movies while any would gain."""
     weights, slopes = np.zeros(len(gram), np.float32), gram[target] - l1
+    curvatures = gram.diagonal() + l2
     for _ in range(_MOST_ROUNDS):
         slopes[target] = 0
-        gaining = np.flatnonzero(
-            (slopes > _TOLERANCE * weights.max() * (gram[target, target] + l2)) & (weights == 0)
-        )
+        gaining = np.flatnonzero((slopes > _TOLERANCE * weights.max() * curvatures) & (weights == 0))
         if not len(gaining):
             break
         joining = gaining[
