@@ -17,6 +17,7 @@ PEERS = {
     "slim": ("RecBole", "torch", "anelli"),
     "sasrec": ("RecTools", "torch", "leave-last-out"),
 }
+BRIEFLY = {"sasrec": "sasrec:epochs=4:name=sasrec"}  # The peer needs a minute or more for each.
 
 
 @click.command(help=__doc__)
@@ -30,7 +31,7 @@ def main(data: Path, names: tuple[str, ...]) -> None:
     for name in names or PEERS:
         (library, environment, protocol), folder = PEERS[name], WORK / f"baseline-{name}"
         shutil.rmtree(folder, ignore_errors=True)
-        settings = PROTOCOLS[protocol] | {"strategies": name, "eval_share": 1, "tune": 0}
+        settings = PROTOCOLS[protocol] | {"strategies": BRIEFLY.get(name, name), "eval_share": 1, "tune": 0}
         run = reelrank.benchmark(data, workspace=folder / "workspace", **settings)
         run.export(folder / "split")
         values = run.sql("select settings from strategies").item()

@@ -20,6 +20,26 @@ def pytest_configure(config):
         os.sched_setaffinity(0, [cores[int(worker.removeprefix("gw")) % len(cores)]])
 
 
+def pytest_collection_modifyitems(items):
+    """One worker compiles the kernels while another has files that need few. Short files come last, to end together."""
+    order = (
+        "test_every_split",
+        "sources/",
+        "test_docs",
+        "workspace/",
+        "evaluate/",
+        "recommend/",
+        "cli/",
+        "report/",
+        "",
+    )
+    items.sort(
+        key=lambda item: next(
+            place for place, part in enumerate(order) if part in item.nodeid.partition("::")[0]
+        )
+    )
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -91,18 +91,20 @@ def recbole_slim(job: Job, l1: float, l2: float, **_: object) -> np.ndarray:
 def rectools_sasrec(
     job: Job, length: int, blocks: int, dropout: float, rate: float, epochs: int, **_: object
 ) -> np.ndarray:
+    import torch
     from pytorch_lightning import Trainer, seed_everything
     from rectools.dataset import Dataset
     from rectools.models import SASRecModel
 
     seed_everything(SEED)
+    torch.set_flush_denormal(True)
     rows = pd.DataFrame(dict(zip(PAIR, job.pairs, strict=True)))
     data = Dataset.construct(rows.assign(weight=1, datetime=pd.to_datetime(rows.index, unit="s")))
     trainer = Trainer(max_epochs=epochs, logger=False, enable_checkpointing=False, enable_progress_bar=False)
     shape = {"n_blocks": blocks, "n_heads": 1, "n_factors": 64, "session_max_len": length}
-    # Its default of 128 windows a step would give it a tenth of our steps.
+    # Its default of 128 windows a step would give it far fewer steps than ours.
     model = SASRecModel(
-        **shape, dropout_rate=dropout, lr=rate, batch_size=16, get_trainer_func=lambda: trainer
+        **shape, dropout_rate=dropout, lr=rate, batch_size=32, get_trainer_func=lambda: trainer
     )
     lists = model.fit(data).recommend(job.users, data, K, filter_viewed=True)
     return lists.pivot(index="user_id", columns="rank", values="item_id").loc[job.users].to_numpy()

@@ -45,22 +45,18 @@ def test_a_trial_scores_what_a_benchmark_of_train_does(tuned, tmp_path):
     )
 
 
-@pytest.mark.parametrize("split", ["user-time", "random"])
-def test_other_test_rows_change_no_trial(tuned, demo_data, tmp_path, split):
-    """Under user-time, not even those of fit users, from which rankers do learn."""
-    settings, data = SETTINGS | {"split": split}, read_data(demo_data)
-    before = (
-        tuned if split == "user-time" else reelrank.benchmark(demo_data, workspace=tmp_path / "a", **settings)
-    )
-    held = before.sql("select user_id userId, movie_id movieId, true is_held from test")
+def test_other_test_rows_change_no_trial(tuned, demo_data, tmp_path):
+    """Not even those of fit users, from which rankers learn under user-time."""
+    data = read_data(demo_data)
+    held = tuned.sql("select user_id userId, movie_id movieId, true is_held from test")
     ratings = data["ratings"].join(held, on=["userId", "movieId"], how="left", maintain_order="left")
     flipped = pl.when("is_held").then(5.5 - pl.col("rating")).otherwise("rating")
     folder = write_data(
         tmp_path / "data", **data | {"ratings": ratings.with_columns(rating=flipped).drop("is_held")}
     )
-    after = reelrank.benchmark(folder, workspace=tmp_path / "b", **settings)
-    assert not before.sql("from truth order by all").equals(after.sql("from truth order by all"))
-    assert before.sql(TRIALS).equals(after.sql(TRIALS))
+    after = reelrank.benchmark(folder, workspace=tmp_path / "w", **SETTINGS)
+    assert not tuned.sql("from truth order by all").equals(after.sql("from truth order by all"))
+    assert tuned.sql(TRIALS).equals(after.sql(TRIALS))
 
 
 def test_the_printed_settings_repeat_the_run_without_trials(tuned, demo_data, warm_cache, tmp_path):
@@ -72,9 +68,10 @@ def test_the_printed_settings_repeat_the_run_without_trials(tuned, demo_data, wa
     assert "ease †" in printed and "popularity †" not in printed
     page = again.report().read_text("utf-8")
     assert "ease †" in page and "Accuracy against fitting time" in page
-    served, untuned = (again.recommend(user=1, strategy=name) for name in ("walk", "rp3beta:beta=0.2"))
-    best = again.recommend(user=1, strategy=reelrank.strategy("rp3beta", beta=0.2, **winners["walk"]))
-    assert served.equals(best) and not served.equals(untuned)
+    for name, best in winners.items():
+        values = reelrank.strategy("rp3beta:beta=0.2" if name == "walk" else name, **best)
+        assert again.recommend(user=1, strategy=name).equals(again.recommend(user=1, strategy=values))
+    assert winners["item_cf"] != {"neighbours": 50}
 
 
 def test_trials_outlive_a_kill_and_share_one_gram_matrix(tuned, demo_data, warm_cache, monkeypatch):

@@ -58,7 +58,7 @@ def test_slim_is_the_elastic_net(train):
 def test_als_reaches_the_scores_of_exact_solves(train, likes, alpha):
     def solved(ones, fixed):
         weights = 1 + (alpha - 1) * ones
-        grams = np.einsum("rc,ci,cj->rij", weights, fixed, fixed, optimize=True) + 10 * np.eye(3)
+        grams = np.tensordot(weights, fixed[:, :, None] * fixed[:, None, :], 1) + 10 * np.eye(3)
         return np.linalg.solve(grams, ((weights * ones) @ fixed)[:, :, None])[:, :, 0]
 
     movies = np.random.default_rng(100).standard_normal((likes.shape[1], 3), np.float32)

@@ -12,7 +12,7 @@ from support import LISTS, QUICK, built_since, folder_of, quick_config, stamps
 import reelrank
 from reelrank.sql_files import SQL_FOLDER
 
-RECORDS = {"settings", "inputs", "steps"}
+RECORDS = {"settings", "inputs", "steps", "fit_times"}
 
 
 def rebuilt(workspace, data, **settings):
