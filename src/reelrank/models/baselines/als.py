@@ -138,13 +138,14 @@ def _solve(
     for_movies: bool,
     threads: int,
 ) -> None:
-    """The rows of `solved`, in blocks between those edges."""
+    """The rows of `solved`, in blocks between those edges. That of rare movies is slowest, so it goes first."""
+    blocks = list(pairwise(edges))[::-1]
 
     def run(first: int, last: int) -> None:
-        for one, beyond in pairwise(edges[first : last + 1]):
+        for one, beyond in blocks[first:last]:
             _solve_block(likes, one, for_movies, fixed, np.float32(alpha), steps, solved[one:beyond])
 
-    in_threads(run, len(edges) - 1, threads, 1)
+    in_threads(run, len(blocks), threads, 1)
 
 
 def _user_blocks(count: int) -> Ints:
