@@ -167,10 +167,10 @@ def test_only_the_first_head_is_asked_amid_the_ratings_of_one_second():
     assert places == [set(range(19)), {3, 7, 11, 15}, {3, 7, 11, 15}]
 
 
-def test_spare_steps_train_further_networks_whose_tastes_are_averaged():
+def test_more_effort_than_the_data_needs_trains_further_networks_whose_tastes_are_averaged():
     rows = [(user, (user + step) % 30, 5.0, step) for user in range(20) for step in range(5)]
     train = reelrank.dataset(ratings_frame(rows))
-    one, both = (train.fitted(Network(steps=steps)) for steps in (199, 200))
+    one, both = (train.fitted(Network(effort=effort)) for effort in (1, 2))
     users, width = train.users(), trunk.WIDTH
     other = TrainedNetwork(
         both.arrays

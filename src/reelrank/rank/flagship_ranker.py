@@ -93,10 +93,9 @@ class FlagshipRanker(Ranker):
     def _lists(
         self, train: Dataset, cuts: Sequence[Validation], retrieval: Retrieval, features: Features
     ) -> tuple[dict[Validation, pl.DataFrame], list[str]]:
-        """Each inner cut has retrievers of its own, which know only its past. They share one network's effort."""
-        effort = max(shared_settings(features)["effort"] / len(cuts), _LEAST_EFFORT)
-        if cuts[0].train is not train:
-            retrieval, features = with_shared((retrieval, features), {"effort": effort, "networks": 1})
+        """Each cut has retrievers of its own, which know only its past. They share one network's effort."""
+        effort = {"effort": max(shared_settings(features)["effort"] / len(cuts), _LEAST_EFFORT)}
+        retrieval, features = with_shared((retrieval, features), effort)
         most = int(self.sampling.users * min(_SEVERAL_CUTS / len(cuts), 1))
         frames, names = {}, []
         for cut in cuts:

@@ -21,7 +21,6 @@ _BYTES_PER_MOVIE = 2500  # vectors, their gradients, and the priors
 class Network(Value):
     steps: int = setting(5000, shared="network_steps")
     effort: float = effort_setting()
-    most: int = setting(2, 1, 16, shared="networks")
     seed: int = seed_setting()
 
     def fit(self, train: Dataset) -> TrainedNetwork:
@@ -29,7 +28,7 @@ class Network(Value):
 
     def learn(self, train: Dataset) -> Arrays:
         lines, threads = all_timelines(train), train.budget.threads
-        return train_networks(lines, content(train), self.seed, self.steps, self.effort, self.most, threads)
+        return train_networks(lines, content(train), self.seed, self.steps, self.effort, threads)
 
 
 @dataclass(frozen=True)
