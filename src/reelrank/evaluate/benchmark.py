@@ -36,7 +36,7 @@ def run_benchmark(
 ) -> Run:
     """The run enters the workspace only once it is whole. Until then it adds to the cache and changes nothing."""
     entrants = choose(settings.strategies, models, settings.as_dict())
-    if settings.tune and not any(entrant.usual or entrant.search_space for entrant in entrants):
+    if settings.tune and not any(entrant.search_space for entrant in entrants):
         raise ReelrankError("--tune has nothing to vary in these strategies. Add one such as ease, or all.")
     source = locate(data, settings.test)
     require_memory_to_read(store.cache.budget, source, [entrant.strategy for entrant in entrants])

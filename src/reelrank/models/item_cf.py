@@ -12,10 +12,12 @@ from reelrank.data.histories import Histories
 from reelrank.models.fitted import Fitted, because
 from reelrank.models.genre import Genre
 from reelrank.models.lists import Lists, close_seen, closed_movies, empty_heaps, offer_sums
-from reelrank.models.neighbours import Neighbours
+from reelrank.models.neighbours import Neighbours, nearest_memory
 from reelrank.models.strategy import Size, Strategy
 from reelrank.threads import in_threads, kernel
 from reelrank.values import Between, SearchSpace
+
+_MOST_TRIED = 500
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,14 @@ class ItemCf(Strategy):
     filler: Strategy = Genre()
 
     family = "classic"
-    search_space: ClassVar[SearchSpace] = {"neighbours": Between(5, 500, log=True)}
+    search_space: ClassVar[SearchSpace] = {"neighbours": Between(5, _MOST_TRIED, log=True)}
 
     def fit(self, train: Dataset) -> "NeighbourSums":
         neighbours = train.fitted(self.nearest)
         return NeighbourSums(neighbours, None if self.filler.unsuited(train) else train.fitted(self.filler))
 
     def memory(self, size: Size) -> float:
-        return self.nearest.memory(size)
+        return nearest_memory(size, max(self.nearest.neighbours, _MOST_TRIED * size.has_trials))
 
 
 class NeighbourSums(Fitted):

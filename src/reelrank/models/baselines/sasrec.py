@@ -28,7 +28,7 @@ from reelrank.models.strategy import Size, Strategy
 from reelrank.models.timelines import FIRST, all_timelines, timelines, timelines_memory
 from reelrank.values import Between, SearchSpace, seed_setting, setting
 
-_BYTES_PER_MOVIE, _BYTES_PER_RATING = 1500, 20
+_BYTES_PER_MOVIE, _BYTES_PER_LIKE = 1500, 20
 _LIFT = np.float32(WIDTH**0.5)  # of a movie's vector, as an input
 # Those of a block, with their shapes and the size of their first weights.
 _LAYERS = {
@@ -91,7 +91,7 @@ class Sasrec(Strategy):
         return trainer.train(self.effort * steps, train.budget.threads)
 
     def memory(self, size: Size) -> float:
-        return timelines_memory(size) + _BYTES_PER_RATING * size.likes + _BYTES_PER_MOVIE * size.movies
+        return timelines_memory(size) + _BYTES_PER_LIKE * size.likes + _BYTES_PER_MOVIE * size.movies
 
     def unsuited(self, train: Dataset) -> str:
         return "" if train.is_dated else "the data has no times"
