@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reelrank.api import Workspace, benchmark, dataset, strategy, top
+    from reelrank.api.calls import benchmark, dataset, fit, load, strategy, top
+    from reelrank.api.model import FittedModel
+    from reelrank.api.workspace import Workspace
     from reelrank.data.dataset import Dataset
     from reelrank.data.histories import Histories
     from reelrank.errors import ReelrankError
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Between",
     "Dataset",
+    "FittedModel",
     "Histories",
     "Model",
     "Offer",
@@ -27,12 +30,16 @@ __all__ = [
     "Workspace",
     "benchmark",
     "dataset",
+    "fit",
+    "load",
     "strategy",
     "top",
 ]
 _HOMES = {
     "Between": "values",
     "Dataset": "data.dataset",
+    "FittedModel": "api.model",
+    "Workspace": "api.workspace",
     "Histories": "data.histories",
     "Model": "models.from_model",
     "Offer": "rank.pool",
@@ -47,7 +54,7 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `reelrank --help` loads no numerical library."""
     if name not in __all__:
         raise AttributeError(f"module 'reelrank' has no attribute {name!r}")
-    return getattr(import_module(f"reelrank.{_HOMES.get(name, 'api')}"), name)
+    return getattr(import_module(f"reelrank.{_HOMES.get(name, 'api.calls')}"), name)
 
 
 def __dir__() -> list[str]:

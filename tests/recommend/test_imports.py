@@ -11,9 +11,9 @@ import polars as pl
 import pytest
 
 from reelrank.errors import ReelrankError
-from reelrank.recommend.imports import read_ratings
-from reelrank.recommend.title_keys import title_keys
-from reelrank.recommend.titles import Titles
+from reelrank.recommend.imports.ratings import read_ratings
+from reelrank.recommend.titles.keys import title_keys
+from reelrank.recommend.titles.lookup import Titles
 
 MOVIES = pl.DataFrame(
     [

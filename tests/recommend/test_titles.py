@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from reelrank.errors import ReelrankError
-from reelrank.recommend.title_keys import title_keys
-from reelrank.recommend.titles import Titles
+from reelrank.recommend.titles.keys import title_keys
+from reelrank.recommend.titles.lookup import Titles
 
 MOVIES = [
     (1, "Matrix, The (1999)", 1999, 900),

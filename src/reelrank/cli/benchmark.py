@@ -52,17 +52,12 @@ _STRATEGIES = _listed("Default strategies", True) + "\n\n" + _listed("Baselines,
     "--k", type=int, multiple=True, help="A list length to score; repeat it for several.  [default: 5, 10]"
 )
 @click.option(
-    "--like", metavar="N|all", help="The lowest rating that is a like.  [default: 80% of the scale]"
-)
-@click.option(
     "--eval-share", type=float, help=f"The share of users scored.  [default: {Settings.eval_share}]"
 )
 @click.option(
     "--tune", type=int, metavar="TRIALS", help="Try so many settings of each strategy on a validation cut."
 )
-@click.option("--effort", type=float, help="Multiply the network's training by this.  [default: 1]")
-@click.option("--seed", type=int, help=f"For folds and training.  [default: {Settings.seed}]")
-@click.option("--config", type=options.EXISTING_FILE, help="A TOML file of settings; options override it.")
+@options.training
 @click.option("--report", is_flag=True, help="End by writing the HTML report.")
 @options.reading
 @options.folder
@@ -74,11 +69,11 @@ def command(
 
     DATA is a folder, a zip, a ratings file, or a name such as ml-32m. The default is ml-latest-small.
     """
-    from reelrank import api
+    import reelrank
 
     form = chosen_form(form, output)
     with redirect_stdout(sys.stderr):  # What someone's own model prints is not a result.
-        workspace = api.benchmark(data, k=k or None, **given)
+        workspace = reelrank.benchmark(data, k=k or None, **given)
     options.keep_output_off(workspace.input_paths)
     if workspace.synthetic:
         log.warning(options.SYNTHETIC)

@@ -14,7 +14,8 @@ from reelrank.progress import log
 from reelrank.sources.reading import Reading
 
 if TYPE_CHECKING:
-    from reelrank.api import Workspace
+    from reelrank.api.recommending import Recommending
+    from reelrank.api.workspace import Workspace
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -40,7 +41,8 @@ class Command(click.Command):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        others = (value for name, value in ctx.params.items() if name != "output")
+        values = (value for name, value in ctx.params.items() if name != "output")
+        others = (one for value in values for one in (value if isinstance(value, tuple) else [value]))
         keep_output_off(value for value in others if isinstance(value, str | Path) and value)
         return super().invoke(ctx)
 
@@ -105,6 +107,32 @@ movie_list = _together(
     click.option("--genre", multiple=True, help="Only movies of this genre. Repeat it to allow several."),
     click.option("--year", help="Only movies of these years: 1999, 1990-1999, 1990-, -1979 or 1990s."),
 )
+further_filters = _together(
+    click.option("--tag", multiple=True, help="Only movies with this tag. Repeat it to allow several."),
+    click.option(
+        "--only", type=EXISTING_FILE, help="Only these movies: a CSV, or an id or title on each line."
+    ),
+    click.option("--exclude", type=EXISTING_FILE, help="None of these movies, in a file of the same kind."),
+    click.option("--unrated", is_flag=True, help="Only movies that nobody has rated yet."),
+)
+training = _together(
+    click.option(
+        "--like", metavar="N|all", help="The lowest rating that is a like.  [default: 80% of the scale]"
+    ),
+    click.option("--effort", type=float, help="Multiply the network's training by this.  [default: 1]"),
+    click.option("--seed", type=int, help="For folds and training.  [default: 100]"),
+    click.option("--config", type=EXISTING_FILE, help="A TOML file of settings; options override it."),
+)
+model_or_workspace = _together(
+    click.option(
+        "--model",
+        type=click.Path(path_type=Path),
+        metavar="MODEL",
+        help="A folder from `fit`, in place of the workspace.",
+    ),
+    click.option("--trust-code", is_flag=True, help="Run the Python in a model that somebody else fitted."),
+    workspace,
+)
 _READING = {
     option.name: click.option(
         "--" + option.name.replace("_", "-"),
@@ -120,10 +148,30 @@ date_order, reading = _READING["date_order"], _together(*_READING.values())
 
 
 def open_workspace(workspace: Path, memory: str, threads: int | None, run: str | None = None) -> "Workspace":
-    from reelrank.api import Workspace
+    from reelrank.api.workspace import Workspace
 
     opened = Workspace(workspace, run=run, memory=memory, threads=threads)
     keep_output_off(opened.input_paths)
     if opened.synthetic:
         log.warning(SYNTHETIC)
     return opened
+
+
+def open_either(model: Path | None, trust_code: bool, **where: Any) -> "Recommending":
+    if model is None:
+        return open_workspace(**where)
+    import reelrank
+
+    if where["run"]:
+        raise click.UsageError("--run picks a run of the workspace, which --model does not use.")
+    opened = reelrank.load(model, trust_code=trust_code, memory=where["memory"], threads=where["threads"])
+    if opened.synthetic:
+        log.warning(SYNTHETIC)
+    return opened
+
+
+def taken(given: dict[str, Any]) -> dict[str, Any]:
+    """Take the options of `model_or_workspace` out of a command's."""
+    return {
+        name: given.pop(name) for name in ("model", "trust_code", "workspace", "memory", "threads", "run")
+    }

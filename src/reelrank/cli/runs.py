@@ -18,7 +18,7 @@ def command(
     drop: tuple[str, ...], workspace: Path, form: str | None, output: Path | None, **budget: Any
 ) -> None:
     """List the finished runs, the latest last."""
-    from reelrank.api import Workspace
+    from reelrank.api.workspace import Workspace
 
     opened = Workspace(workspace, **budget)
     if drop:

@@ -10,14 +10,10 @@ from reelrank.cli.output import show_frame
 @click.command("similar", cls=options.Command)
 @click.argument("title", nargs=-1, required=True)
 @options.movie_list
-@options.workspace
+@options.further_filters
+@options.model_or_workspace
 @options.rows
-def command(
-    title: tuple[str, ...], n: int, genre: tuple[str, ...], year: str | None, form: str | None,
-    output: Path | None, **where: Any,
-) -> None:  # fmt: skip
+def command(title: tuple[str, ...], form: str | None, output: Path | None, **given: Any) -> None:
     """List the movies that the same people like."""
-    workspace = options.open_workspace(**where)
-    show_frame(
-        workspace.similar(" ".join(title), n=n, genre=genre, year=year), form, output, workspace.synthetic
-    )
+    opened = options.open_either(**options.taken(given))
+    show_frame(opened.similar(" ".join(title), **given), form, output, opened.synthetic)

@@ -9,7 +9,7 @@ from reelrank.evaluate.verdict import headline_cohort, likes_in_words, why_no_wi
 from reelrank.listings import METRICS
 
 if TYPE_CHECKING:
-    from reelrank.api import Workspace
+    from reelrank.api.workspace import Workspace
 
 _FOR_TERMINALS = (
     "precision",

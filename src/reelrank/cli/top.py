@@ -26,9 +26,9 @@ def command(data: str | None, form: str | None, output: Path | None, **given: An
 
     Without DATA it ranks what the workspace holds, or else ml-latest-small.
     """
-    from reelrank import api
+    import reelrank
 
-    top = api.top(data, **given)
+    top = reelrank.top(data, **given)
     options.keep_output_off(top.input_paths)
     log.info("%s, damped with λ = %g", top.data_name, top.damping)
     if top.synthetic:

@@ -7,17 +7,24 @@ import numpy as np
 import polars as pl
 
 from reelrank.data.arrays import Flags, Floats, to_array
+from reelrank.parts import Part
+from reelrank.workspace.budget import Budget
 
 STARS = 5  # The models' constants assume a scale with this top.
 
 
 @dataclass(frozen=True, eq=False)
-class Catalogue:
+class Catalogue(Part):
     movies: pl.DataFrame  # `movie_stats` and `movies` side by side; row i is movie i
     like_threshold: float
     scale_top: float
     is_for_now: bool  # Is every list for the end of the data? If not, each is for its user's last rating.
-    threads: int  # that scoring may use
+    budget: Budget
+
+    @property
+    def threads(self) -> int:
+        """That scoring may use."""
+        return self.budget.threads
 
     @cached_property
     def rated(self) -> Flags:

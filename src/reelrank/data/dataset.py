@@ -81,7 +81,7 @@ class Dataset:
             scale["like_threshold"],
             scale["scale_top"],
             self._is_for_now,
-            self.budget.threads,
+            self.budget,
         )
 
     @cached_property

@@ -1,6 +1,6 @@
 """A batch of people's histories: what every strategy scores."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Flags, Floats, Ints, collect, offsets, to_array
+from reelrank.data.arrays import Flags, Floats, Ints, collect, offsets
 from reelrank.data.catalogue import Catalogue
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result")
 _BY_RATING = ("movies", "ratings", "liked", "seconds")
+_FEW = 20  # ratings
 
 
 @dataclass(frozen=True)
@@ -54,19 +55,33 @@ class Histories:
             .sort("row", "second", order)
             .select("row", "movie", "rating", "second", is_dated=pl.col("rated_at").is_not_null())
         )
-        values = to_array(rows["rating"], np.float64)
+        users = rows["row"].to_numpy()
+        movies, values, seconds = (rows[name].to_numpy() for name in ("movie", "rating", "second"))
+        is_dated = np.bincount(users, rows["is_dated"].to_numpy(), len(user_ids)) > 0
+        plain = cls.of_arrays(
+            catalogue, user_ids, offsets(users, len(user_ids)), movies, values, seconds, is_dated
+        )
+        return replace(plain, is_ordered=order == "position", source=source)
+
+    @classmethod
+    def of_arrays(
+        cls, catalogue: Catalogue, user_ids: pl.Series, starts: Ints, movies: Ints, ratings: Floats, seconds: Ints,
+        is_dated: Flags,
+    ) -> "Histories":  # fmt: skip
+        """From ratings that are in order already."""
+        values = ratings.astype(np.float64)
         return cls(
             user_ids=user_ids,
-            starts=offsets(rows["row"].to_numpy(), len(user_ids)),
-            movies=to_array(rows["movie"], np.int32),
+            starts=starts,
+            movies=movies.astype(np.int32),
             ratings=values,
             liked=values >= catalogue.like_threshold,
-            seconds=to_array(rows["second"], np.int64),
-            is_dated=np.bincount(rows["row"].to_numpy(), rows["is_dated"].to_numpy(), len(user_ids)) > 0,
-            is_ordered=order == "position",
+            seconds=seconds.astype(np.int64),
+            is_dated=is_dated,
+            is_ordered=False,
             allowed=catalogue.rated,
             catalogue=catalogue,
-            source=source,
+            source=None,
         )
 
     def __len__(self) -> int:
@@ -84,6 +99,11 @@ class Histories:
     @cached_property
     def like_counts(self) -> Ints:
         return np.bincount(self.rows[self.liked], minlength=len(self))
+
+    @cached_property
+    def names_a_few(self) -> Flags:
+        """By user: is theirs a short history without dates?"""
+        return ~self.is_dated & (self.sizes > 0) & (self.sizes <= _FEW)
 
     @cached_property
     def last_seconds(self) -> Ints:
@@ -134,6 +154,13 @@ class Histories:
         arrays = {name: getattr(self, name)[starts[0] : starts[-1]] for name in _BY_RATING}
         arrays |= {"user_ids": self.user_ids[first:last], "is_dated": self.is_dated[first:last]}
         return replace(self, starts=starts - starts[0], **arrays)
+
+    def limited_to(self, allowed: Flags) -> Iterator["Histories"]:
+        """These users, open only to some movies: together if `allowed` has one row, and else each with their own."""
+        if len(allowed) == 1:
+            yield replace(self, allowed=allowed[0])
+        else:
+            yield from (replace(self.slice(row, row + 1), allowed=own) for row, own in enumerate(allowed))
 
     @staticmethod
     def joined(batches: Sequence["Histories"]) -> "Histories":

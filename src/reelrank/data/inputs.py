@@ -1,14 +1,14 @@
 """Bringing the input files into the cache, as tables."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from reelrank.files import checksum
-from reelrank.progress import log
+from reelrank.progress import held_back
 from reelrank.sources import stage
 from reelrank.sources.locate import Source
 from reelrank.sources.reading import Reading
@@ -36,16 +36,29 @@ def describe_inputs(source: Source, runs: Iterable[Run]) -> Inputs:
     described = [file for run in runs for file in run.inputs.values()]
     inputs = {}
     for role, path in source.files.items():
-        status = path.stat()
-        stamp = {
-            "path": str(path),
-            "bytes": status.st_size,
-            "times": [status.st_mtime_ns, status.st_ctime_ns],
-        }
+        stamp = _stamp(path)
         same = next((file for file in described if stamp.items() <= file.items()), None)
         inputs[role] = same or stamp | {"sha256": checksum(path)}
         described.append(inputs[role])
     return inputs
+
+
+def changed_files(inputs: Inputs) -> list[str]:
+    """The paths that now hold something else. One that is gone says nothing."""
+    changed = []
+    for file in {file["path"]: file for file in inputs.values()}.values():
+        with suppress(OSError):
+            now = _stamp(path := Path(file["path"]))
+            if now["bytes"] != file["bytes"] or (
+                now["times"] != file["times"] and checksum(path) != file["sha256"]
+            ):
+                changed.append(file["path"])
+    return changed
+
+
+def _stamp(path: Path) -> dict[str, Any]:
+    status = path.stat()
+    return {"path": str(path), "bytes": status.st_size, "times": [status.st_mtime_ns, status.st_ctime_ns]}
 
 
 def checksums(inputs: Inputs, without: Iterable[str] = ()) -> dict[str, str]:
@@ -78,7 +91,7 @@ def _define(tables: Tables, role: str, recipe: object, read: Callable[[dict[str,
 def _read(tables: Tables, source: Source, reading: Reading, role: str, made: dict[str, Stored]) -> None:
     cache = tables.cache
     ratings = None if role == "ratings" else tables["raw_ratings"].select()
-    with cache.step(f"read {role}") as step, cache.connect() as con, _held_back() as notices:
+    with cache.step(f"read {role}") as step, cache.connect() as con, held_back() as notices:
         outputs = {name: step.output(stored) for name, stored in made.items()}
         targets = {name: output.next_part() for name, output in outputs.items()}
         (scratch := step.folder / "unpacked").mkdir()
@@ -87,7 +100,7 @@ def _read(tables: Tables, source: Source, reading: Reading, role: str, made: dic
         if ratings:
             given.append({name: str(con.sql(ratings)[name].types[0]) for name in ("user_id", "movie_id")})
         facts |= getattr(stage, f"stage_{role}")(*given) or {}
-        facts["notices"] = notices
+        facts["notices"] = notices  # for each run that shares the tables
 
 
 def reading_notices(tables: Tables, *roles: str) -> list[str]:
@@ -95,23 +108,6 @@ def reading_notices(tables: Tables, *roles: str) -> list[str]:
     return [
         notice for role in roles for notice in tables.stored(_TABLES[role][0]).entry.facts.get("notices", [])
     ]
-
-
-@contextmanager
-def _held_back() -> Iterator[list[str]]:
-    """Collect warnings instead of printing them, so that each run that shares the tables can give them."""
-    notices: list[str] = []
-
-    def hold(record: logging.LogRecord) -> bool:
-        if record.levelno == logging.WARNING:
-            notices.append(record.getMessage())
-        return record.levelno != logging.WARNING
-
-    log.addFilter(hold)
-    try:
-        yield notices
-    finally:
-        log.removeFilter(hold)
 
 
 class InFileOrder(Table):

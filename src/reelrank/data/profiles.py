@@ -10,12 +10,13 @@ import polars as pl
 
 from reelrank.data.arrays import collect
 from reelrank.data.histories import Histories, row_numbers
+from reelrank.parts import Part
 from reelrank.sql_files import sql_files
 from reelrank.workspace.budget import Budget
 from reelrank.workspace.connection import connect, set_variables
 
 
-class Profiles:
+class Profiles(Part):
     """Runs the files on the batch itself, so that strangers are described exactly as the data's own users are."""
 
     def __init__(self, fixed_tables: Mapping[str, pl.DataFrame], budget: Budget) -> None:
@@ -36,7 +37,7 @@ class Profiles:
         return con
 
 
-class Profile:
+class Profile(Part):
     """One such table, with `row` in place of `user_id`. For the users of `source`, the `stored` rows are quicker."""
 
     def __init__(
@@ -44,11 +45,14 @@ class Profile:
         profiles: Profiles,
         name: str,
         variables: Mapping[str, Any],
-        source: str,
-        stored: pl.LazyFrame | None,
+        source: str | None = None,
+        stored: pl.LazyFrame | None = None,
     ) -> None:
         self._profiles, self._name, self._variables = profiles, name, variables
         self._source, self._stored = source, stored
+
+    def saved(self) -> dict[str, Any]:
+        return {"profiles": self._profiles, "name": self._name, "variables": self._variables}
 
     def of(self, batch: Histories) -> pl.DataFrame:
         return batch.once(self, lambda: self._rows(batch))

@@ -1,12 +1,13 @@
 """From what --strategies names to strategies: built-in ones with any settings, SQL files and Python classes."""
 
+import hashlib
 import json
 import re
-import runpy
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from reelrank.errors import ReelrankError
@@ -151,8 +152,7 @@ def _class_name(model: Strategy | Model) -> str:
 
 
 def _from_class(file: str, class_name: str, settings: Mapping[str, Any]) -> Strategy | Model:
-    sys.path.append(str(_existing(file).resolve().parent))  # so that it can import the modules beside it
-    kind = runpy.run_path(str(_existing(file))).get(class_name)
+    kind = getattr(_run_file(_existing(file).resolve()), class_name, None)
     if not (isinstance(kind, type) and issubclass(kind, Strategy | Model)):
         raise ReelrankError(
             f"{file} has no subclass of reelrank.Model or reelrank.Strategy named {class_name}."
@@ -163,6 +163,16 @@ def _from_class(file: str, class_name: str, settings: Mapping[str, Any]) -> Stra
         raise ReelrankError(
             f"{class_name} needs fit, a Model also score, and a constructor that takes the settings given: {error}"
         ) from error
+
+
+def _run_file(path: Path) -> ModuleType:
+    """Afresh, and under a name that no other module has, by which a model folder can find its classes."""
+    source = path.read_bytes()
+    module = ModuleType(f"own_{hashlib.sha256(source).hexdigest()[:12]}")
+    module.__file__, sys.modules[module.__name__] = str(path), module
+    sys.path.append(str(path.parent))  # so that it can import the modules beside it
+    exec(compile(source, path, "exec"), vars(module))
+    return module
 
 
 def _existing(file: str) -> Path:

@@ -1,11 +1,12 @@
 """Refusing a budget that is too small before the work starts. Steps run one after another, so the largest decides."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import polars as pl
 
 from reelrank.data.log import Log
-from reelrank.models.strategy import Size, Strategy
+from reelrank.models.strategy import Size
 from reelrank.sources.locate import Source
 from reelrank.workspace.budget import MB, Budget
 
@@ -14,7 +15,11 @@ _SQL_STEPS = 250 * MB  # the most that reading and the per-user queries take, ho
 _SQL_BYTES_PER_RATING, _BYTES_PER_USER = 60, 150
 
 
-def require_memory_to_read(budget: Budget, source: Source, strategies: Sequence[Strategy]) -> None:
+class Demanding(Protocol):
+    def memory(self, size: Size) -> float: ...
+
+
+def require_memory_to_read(budget: Budget, source: Source, strategies: Sequence[Demanding]) -> None:
     """Before the data is counted, refuse only a budget that even reading would break, with a generous guess."""
     file = source.files["ratings"]
     ratings = file.stat().st_size // (5 if file.suffix.lower() in (".zip", ".gz", ".parquet") else 20)
@@ -25,7 +30,7 @@ def require_memory_to_read(budget: Budget, source: Source, strategies: Sequence[
         budget.require(max(_peak(guess, strategies) for guess in guesses), "this data")
 
 
-def require_memory(log: Log, strategies: Sequence[Strategy], has_trials: bool = False) -> None:
+def require_memory(log: Log, strategies: Sequence[Demanding], has_trials: bool = False) -> None:
     tables = log.tables
     counts, threshold = tables.read("rating_counts"), tables.read("log_scale")["like_threshold"].item()
     size = Size(
@@ -42,7 +47,7 @@ def _sql_steps(ratings: int) -> int:
     return min(_SQL_STEPS, _SQL_BYTES_PER_RATING * ratings)
 
 
-def _peak(size: Size, strategies: Sequence[Strategy]) -> float:
+def _peak(size: Size, strategies: Sequence[Demanding]) -> float:
     return max(
         [_sql_steps(size.ratings) + _BYTES_PER_USER * size.users, *(one.memory(size) for one in strategies)]
     )

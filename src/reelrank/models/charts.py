@@ -24,8 +24,7 @@ class MeanRating(Strategy):
     column: ClassVar[str] = "mean_rating"
 
     def fit(self, train: Dataset) -> Chart:
-        reason = pl.format("rated {} on average, by {}", pl.col("mean_rating").round(2), "rating_count")
-        return Chart(train.catalogue, pl.col(self.column), reason)
+        return Chart.by(train.catalogue, pl.col(self.column))
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,11 @@
 from abc import abstractmethod
 
 import numpy as np
-import polars as pl
 
 from reelrank.data.arrays import Flags, Floats, Ints
 from reelrank.data.histories import Histories
 from reelrank.models.exact import Rounded, whole_rows
-from reelrank.models.fitted import Fitted, because
+from reelrank.models.fitted import Fitted
 from reelrank.models.likes import is_known_like
 from reelrank.models.lists import Lists, empty_heaps, offer, pack, score_of
 from reelrank.threads import in_threads, kernel, one_blas_thread, reordering_kernel
@@ -53,19 +52,6 @@ class FactorScores(Fitted):
             in_threads(run, len(batch), batch.catalogue.threads, TILE_USERS)
         return Lists.from_heaps(heaps)
 
-    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        return because_of_closest(batch, rows, movies, self._rounded, "liked by people with your taste")
-
-
-def because_of_closest(
-    batch: Histories, rows: Ints, movies: Ints, vectors: Rounded, otherwise: str
-) -> pl.Series:
-    """Name the like whose vector points most nearly the same way: rounded ones are all about equally long."""
-    known = is_known_like(batch, len(vectors.units))
-    return because(
-        batch, _closest_likes(rows, movies, batch.starts, batch.movies, known, vectors.whole), otherwise
-    )
-
 
 @kernel
 def _offer_tile(
@@ -88,21 +74,6 @@ def _offer_tile(
                     offer(heaps, user, pack(row[i], first_movie + i))
         goes_on |= unit * reach > score_of(heaps[user, 0])
     return goes_on
-
-
-@kernel
-def _closest_likes(
-    rows: Ints, targets: Ints, starts: Ints, movies: Ints, liked: Flags, vectors: Floats
-) -> Ints:
-    """The position of the like whose vector is nearest each target's, or -1."""
-    best = np.full(len(rows), -1, np.int64)
-    for pair in range(len(rows)):
-        most = np.float32(0)
-        for position in range(starts[rows[pair]], starts[rows[pair] + 1]):
-            nearness = dot(vectors[targets[pair]], vectors[movies[position]]) if liked[position] else most
-            if nearness > most:
-                most, best[pair] = nearness, position
-    return best
 
 
 @reordering_kernel

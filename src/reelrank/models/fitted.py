@@ -1,4 +1,4 @@
-"""A fitted model: it turns a batch of histories into full lists, and can say why. It knows no workspace."""
+"""A fitted model: it turns a batch of histories into full lists. It knows no workspace."""
 
 from abc import ABC, abstractmethod
 from weakref import WeakKeyDictionary
@@ -6,26 +6,24 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Flags, Ints, pair_keys, to_array
+from reelrank.data.arrays import Flags, Floats, Ints, to_array
 from reelrank.data.catalogue import Catalogue
 from reelrank.data.histories import Histories
 from reelrank.models.lists import Lists, close_seen, closed_movies
+from reelrank.parts import Part
 from reelrank.threads import kernel
 
 _BYTES_PER_PLACE = 600  # in a list or a pool, with its features and their copies
 _FEWEST_PLACES = 200  # Room for so many covers a user's history too.
 
 
-class Fitted(ABC):
+class Fitted(Part, ABC):
     fallback: "Fitted | None" = None  # fills its short lists; popularity if None
+    knows_content = False  # and so can rank movies that nobody has rated
 
     @abstractmethod
     def rank(self, batch: Histories, n: int) -> Lists:
         """Up to n unseen, allowed movies for each user."""
-
-    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        """Why it ranks each of these movies high for the user in the same position."""
-        return pl.Series(["scored highly by the model"] * len(rows), dtype=pl.String)
 
     def serves(self, batch: Histories) -> Flags:
         """The users it has something to say to. The others get the fallback's list."""
@@ -40,19 +38,9 @@ class Fitted(ABC):
         """Its ranking, made full from the fallback's."""
         return batch.once((self, n), lambda: self._full(batch, n))
 
-    def reasons(self, batch: Histories, n: int, rows: Ints, movies: Ints) -> pl.Series:
-        """A reason for some entries of `top(batch, n)`, from whichever model put each there."""
-        lists, reasons = self.top(batch, n), pl.Series("reason", [None] * len(rows), pl.String)
-        own_rows, places = np.nonzero(np.arange(n) < lists.own[:, None])
-        own = np.isin(
-            pair_keys(rows, movies), pair_keys(own_rows, lists.movies[own_rows, places]), kind="sort"
-        )
-        if own.any():
-            reasons.scatter(np.flatnonzero(own), self.explain(batch, rows[own], movies[own]))
-        if not own.all():
-            fallback = self.fallback or popular(batch.catalogue)
-            reasons.scatter(np.flatnonzero(~own), fallback.reasons(batch, n, rows[~own], movies[~own]))
-        return reasons
+    def among(self, batch: Histories, allowed: Flags, n: int) -> Lists:
+        """The best of some movies: `allowed` has a row for each user, or one for all. No score is made up."""
+        return Lists.joined([self.top(users, n).levelled() for users in batch.limited_to(allowed)])
 
     def _full(self, batch: Histories, n: int) -> Lists:
         lists, fallback = (
@@ -65,12 +53,15 @@ class Fitted(ABC):
 
 
 class Chart(Fitted):
-    """One score for everyone, and a reason, as expressions over the catalogue's movies."""
+    """One score for everyone, by movie."""
 
-    def __init__(self, catalogue: Catalogue, score: pl.Expr, reason: pl.Expr) -> None:
-        self._scores = to_array(catalogue.movies.select(score.fill_null(0)).to_series(), np.float64)
-        self._order = np.argsort(-self._scores, kind="stable").astype(np.int32)
-        self._reason = reason
+    def __init__(self, scores: Floats) -> None:
+        self._scores, self._order = scores, np.argsort(-scores, kind="stable").astype(np.int32)
+
+    @classmethod
+    def by(cls, catalogue: Catalogue, score: pl.Expr) -> "Chart":
+        """From an expression over the catalogue's movies."""
+        return cls(to_array(catalogue.movies.select(score.fill_null(0)).to_series(), np.float64))
 
     def serves(self, batch: Histories) -> Flags:
         return np.ones(len(batch), np.bool_)
@@ -80,9 +71,6 @@ class Chart(Fitted):
         _first_open(batch.starts, batch.movies, batch.allowed, self._order, movies)
         return Lists(movies, self._scores[movies], (movies >= 0).sum(axis=1))
 
-    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        return batch.catalogue.movies[movies].select(self._reason).to_series()
-
 
 _POPULAR: WeakKeyDictionary[Catalogue, Chart] = WeakKeyDictionary()
 
@@ -91,18 +79,8 @@ def popular(catalogue: Catalogue) -> Chart:
     """Likes, with the mean of those likes as a fraction that breaks ties."""
     if catalogue not in _POPULAR:
         score = pl.col("like_count") + pl.col("mean_like") / (2 * catalogue.scale_top)
-        _POPULAR[catalogue] = Chart(catalogue, score, pl.format("popular: {} likes", "like_count"))
+        _POPULAR[catalogue] = Chart.by(catalogue, score)
     return _POPULAR[catalogue]
-
-
-def because(batch: Histories, positions: Ints, otherwise: str) -> pl.Series:
-    """Name the like at each position of the batch as the reason; -1 gives `otherwise`."""
-    if not len(batch.movies):
-        return pl.Series([otherwise] * len(positions), dtype=pl.String)
-    sources = batch.catalogue.movies.select("movie_id", "title")[batch.movies[positions]]
-    title = pl.coalesce("title", pl.format("movie {}", "movie_id"))
-    named = pl.when(pl.Series(positions >= 0)).then(pl.format("because you liked {}", title))
-    return sources.select(named.otherwise(pl.lit(otherwise))).to_series()
 
 
 @kernel

@@ -45,6 +45,11 @@ class FromModel(Strategy):
     def search_space(self) -> SearchSpace:  # type: ignore[override]
         return self.model.search_space
 
+    @property
+    def unfitted(self) -> Model | None:
+        """As it was before its first fit, if it could be copied."""
+        return next(iter(self._unfitted), None)
+
     def arguments(self) -> dict[str, Any]:
         """As in scikit-learn, a model that is to be tuned keeps each argument in an attribute of the same name."""
         kind = type(self.model)
@@ -68,10 +73,10 @@ class FromModel(Strategy):
             ):  # One that cannot be copied, as it holds a lock or the like, is fitted again.
                 self._unfitted.append(deepcopy(model))
         model.fit(train.users(), train.catalogue.movies)
-        return _ModelScores(model)
+        return ModelScores(model)
 
 
-class _ModelScores(Scores):
+class ModelScores(Scores):
     def __init__(self, model: Model) -> None:
         self._model = model
 

@@ -4,12 +4,13 @@ import re
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import duckdb
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Flags, Ints, collect, to_array
+from reelrank.data.arrays import Flags, Floats, Ints, collect, to_array
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories, row_numbers
 from reelrank.errors import ReelrankError
@@ -19,7 +20,7 @@ from reelrank.models.lists import Lists, best_of_dense, best_of_pairs, empty_hea
 from reelrank.models.neighbours import Neighbours
 from reelrank.models.strategy import Strategy
 from reelrank.sql_files import identifier, tables_read
-from reelrank.workspace.budget import Budget
+from reelrank.workspace.cache import Stored
 from reelrank.workspace.connection import connect
 
 # Nothing here holds a held-out rating, so a query cannot leak by accident.
@@ -44,15 +45,33 @@ class FromSql(Strategy):
         words = set(re.findall(r"\w+", self.text.lower()))
         tables = train.tables.child("stats", half_life_days=self.taste.half_life_days)
         tables.define(movie_neighbours=lambda: self.nearest.table(train))
-        return _SqlScores(
-            self.text, {name: tables[name].select() for name in VISIBLE if name in words}, train.budget
+        return SqlScores(
+            self.text, {name: tables.stored(name) for name in VISIBLE if name in words}, reads_files=True
         )
 
 
-class _SqlScores(Fitted):
-    def __init__(self, text: str, views: Mapping[str, str], budget: Budget) -> None:
-        self._text, self._views, self._budget = text, views, budget
-        self._shared_scores: np.ndarray[tuple[int], np.dtype[np.float32]] | None = None
+class SqlScores(Fitted):
+    """Its tables are those of a workspace or, from a model folder, frames. Then it can read no file."""
+
+    def __init__(
+        self, text: str, tables: Mapping[str, Stored | pl.DataFrame], shared_scores: Floats | None = None,
+        reads_files: bool = False,
+    ) -> None:  # fmt: skip
+        self._text, self._shared_scores, self._reads_files = text, shared_scores, reads_files
+        self._tables = {
+            name: table.to_arrow() if isinstance(table, pl.DataFrame) else table
+            for name, table in tables.items()
+        }
+
+    @property
+    def user_tables(self) -> list[str]:
+        """Those that it still needs, and that tell of single users."""
+        is_done = self._shared_scores is not None
+        return [name for name in self._tables if name.startswith(("train", "user_")) and not is_done]
+
+    def saved(self) -> dict[str, Any]:
+        tables = {name: table.scan() for name, table in self._tables.items() if self._shared_scores is None}
+        return {"text": self._text, "tables": tables, "shared_scores": self._shared_scores}
 
     def serves(self, batch: Histories) -> Flags:
         return np.ones(len(batch), np.bool_)
@@ -76,9 +95,17 @@ class _SqlScores(Fitted):
 
     def _run(self, batch: Histories, heaps: Ints) -> None:
         catalogue = batch.catalogue
-        with tempfile.TemporaryDirectory(prefix="reelrank-") as spill, connect(self._budget, spill) as con:
-            for name, rows_query in self._views.items():
-                con.execute(f"create view {name} as {rows_query}")
+        with (
+            tempfile.TemporaryDirectory(prefix="reelrank-") as spill,
+            connect(catalogue.budget, spill) as con,
+        ):
+            for name, table in self._tables.items():
+                if isinstance(table, Stored):
+                    con.execute(f"create view {name} as {table.select()}")
+                else:
+                    con.register(name, table)
+            if not self._reads_files:
+                con.execute("set enable_external_access = false")
             con.register("users", batch.user_ids.to_frame("user_id").to_arrow())
             con.register("history", batch.frame().to_arrow())
             result = self._select(con)

@@ -65,11 +65,6 @@ class GenreMatch(Fitted):
     def cosines(self, batch: Histories, rows: Ints, movies: Ints) -> Floats:
         return self._sets.dot_products(self._weights(batch), rows, movies)
 
-    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        best = _main_genres(rows, movies, self._weights(batch), self._sets.set_of, *self._sets.genres)
-        reasons = "because you like " + self._sets.names
-        return reasons.append(pl.Series(["popular, though outside your genres"])).gather(best)
-
     def _weights(self, batch: Histories) -> Floats:
         """Users × genres, each row of unit length."""
 
@@ -111,15 +106,3 @@ def _best_sets(
                 movie = members[position]
                 if movie > leader and marks[movie] < user and not offer(heaps, user, pack(score, movie)):
                     break
-
-
-@kernel
-def _main_genres(rows: Ints, movies: Ints, weights: Floats, set_of: Ints, starts: Ints, genres: Ints) -> Ints:
-    """The genre that adds most to each cosine, or the number of genres if none adds anything."""
-    best = np.full(len(rows), weights.shape[1], np.int32)
-    for pair in range(len(rows)):
-        most, genre_set = 0.0, set_of[movies[pair]]
-        for genre in genres[starts[genre_set] : starts[genre_set + 1]]:
-            if weights[rows[pair], genre] > most:
-                most, best[pair] = weights[rows[pair], genre], genre
-    return best

@@ -8,6 +8,7 @@ import polars as pl
 from reelrank.data.arrays import Arrays, Floats, Ints, offsets, to_array
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
+from reelrank.parts import Part
 from reelrank.threads import inlined, kernel
 
 
@@ -32,7 +33,7 @@ class _Grouping:
         }
 
 
-class GenreSets:
+class GenreSets(Part):
     """Movie m has the set `set_of[m]`. Both the genres and the movies of each set are in CSR form."""
 
     def __init__(self, arrays: Arrays) -> None:

@@ -9,6 +9,7 @@ from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.errors import UnsuitedError
 from reelrank.models.strategy import Size
+from reelrank.parts import Part
 from reelrank.values import setting
 from reelrank.workspace.budget import MB
 
@@ -17,7 +18,7 @@ def head_setting() -> Any:
     return setting(4000, 2, 40_000, shared="ease_movies")
 
 
-class HeadMovies:
+class HeadMovies(Part):
     """Dense models number these movies by slot: `movies[slot]` is the movie, `slots[movie]` the slot or -1."""
 
     def __init__(self, rating_counts: Ints, limit: int) -> None:

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-import polars as pl
 
 from reelrank.data.arrays import Arrays, Flags, Floats, Ints
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
-from reelrank.models.fitted import Fitted, because
+from reelrank.models.fitted import Fitted
 from reelrank.models.genre import Genre
 from reelrank.models.lists import Lists, close_seen, closed_movies, empty_heaps, offer_sums
 from reelrank.models.neighbours import Neighbours, nearest_memory
@@ -46,10 +45,6 @@ class NeighbourSums(Fitted):
         in_threads(lambda first, last: _best_sums(first, last, *given), len(batch), batch.catalogue.threads)
         return Lists.from_heaps(heaps)
 
-    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        closest = _closest_likes(rows, movies, batch.starts, batch.movies, batch.liked, *self._neighbours)
-        return because(batch, closest, "fits your genres")
-
 
 @kernel
 def _best_sums(
@@ -72,26 +67,3 @@ def _best_sums(
                     sums[other] += similarities[movie, place]
         close_seen(marks, user, starts, movies)
         offer_sums(heaps, user, marks, touched[:count], sums)
-
-
-@kernel
-def _closest_likes(
-    rows: Ints,
-    targets: Ints,
-    starts: Ints,
-    movies: Ints,
-    liked: Flags,
-    neighbours: Ints,
-    similarities: Floats,
-) -> Ints:
-    """The position of the like that adds most to each target's sum, or -1."""
-    best = np.full(len(rows), -1, np.int64)
-    for pair in range(len(rows)):
-        most = 0.0
-        for position in range(starts[rows[pair]], starts[rows[pair] + 1]):
-            movie = movies[position]
-            if liked[position] and movie < len(neighbours):
-                for place in range(neighbours.shape[1]):
-                    if neighbours[movie, place] == targets[pair] and similarities[movie, place] > most:
-                        most, best[pair] = similarities[movie, place], position
-    return best

@@ -1,11 +1,10 @@
 """Models that score a movie by the sum of its weights from a user's likes: EASE and SLIM."""
 
 import numpy as np
-import polars as pl
 
 from reelrank.data.arrays import Flags, Floats, Ints, let_go
 from reelrank.data.histories import Histories
-from reelrank.models.fitted import Fitted, because
+from reelrank.models.fitted import Fitted
 from reelrank.models.head_movies import HeadMovies
 from reelrank.models.lists import Lists, best_of_dense, empty_heaps
 from reelrank.threads import in_threads, kernel
@@ -39,12 +38,6 @@ class WeightSums(Fitted):
         let_go(self._weights, len(batch))
         return scores
 
-    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        heaviest = _heaviest(
-            rows, self.head.slots[movies], batch.starts, self._liked_slots(batch), self._weights
-        )
-        return because(batch, heaviest, "liked by people with your taste")
-
     def _liked_slots(self, batch: Histories) -> Ints:
         return np.where(batch.liked, self.head.slots_of(batch), np.int32(-1))
 
@@ -58,15 +51,3 @@ def _sum_rows(first: int, last: int, starts: Ints, slots: Ints, weights: Floats,
                 row = weights[slot]
                 for column in range(len(sums)):
                     sums[column] += row[column]
-
-
-@kernel
-def _heaviest(rows: Ints, targets: Ints, starts: Ints, slots: Ints, weights: Floats) -> Ints:
-    """The position of the like that adds most to each target's score, or -1."""
-    best = np.full(len(rows), -1, np.int64)
-    for pair in range(len(rows)):
-        most = 0.0
-        for position in range(starts[rows[pair]], starts[rows[pair] + 1]):
-            if min(slots[position], targets[pair]) >= 0 and weights[slots[position], targets[pair]] > most:
-                most, best[pair] = weights[slots[position], targets[pair]], position
-    return best

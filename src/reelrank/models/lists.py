@@ -4,6 +4,7 @@ A score and a movie's index are packed into one integer whose order is the ranki
 lower index, which is the tie rule. Kernels keep the best keys of each user in a small heap.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +34,19 @@ class Lists:
         scores = np.where(bits < 0, bits ^ _LOW_BITS, bits).view(np.float32)
         movies = np.where(present, _LOW_BITS - (keys & _LOW_BITS), -1).astype(np.int32)
         return cls(movies, np.where(present, scores, 0).astype(np.float64), present.sum(axis=1))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Lists"]) -> "Lists":
+        return cls(
+            *(np.concatenate([vars(part)[name] for part in parts]) for name in ("movies", "scores", "own"))
+        )
+
+    def levelled(self) -> "Lists":
+        """Fillers score 0, as an empty sum does, or else as low as the strategy's own last entry."""
+        own = self.own[:, None]
+        lowest = np.minimum(np.take_along_axis(self.scores, np.maximum(own - 1, 0), 1), 0)
+        is_filler = (own > 0) & (np.arange(self.movies.shape[1]) >= own)
+        return Lists(self.movies, np.where(is_filler, lowest, self.scores), self.own)
 
     def only_for(self, served: Flags) -> "Lists":
         return Lists(np.where(served[:, None], self.movies, np.int32(-1)), self.scores, self.own * served)

@@ -7,7 +7,6 @@ So one design fits a log of months and one of decades.
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from reelrank.data.arrays import Arrays, Flags, Floats, Ints
 from reelrank.data.dataset import Dataset
@@ -94,9 +93,6 @@ class RecentRatings(Fitted):
         starts, ages = self._arrays["starts"], self._arrays["ages"]
         oldest: Ints = np.where(np.diff(starts) > 0, ages[starts[1:] - 1], 0).reshape(-1, 2).max(axis=1)
         return oldest
-
-    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        return pl.Series(["trending: much liked lately"] * len(rows), dtype=pl.String)
 
 
 @kernel

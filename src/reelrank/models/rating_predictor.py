@@ -1,4 +1,4 @@
-"""The rating that a user would give a movie. It is a signal for the flagship, not a strategy.
+"""The rating that a user would give a movie. It is shown in lists, and is a signal for the flagship.
 
 A rating is the movie's mean, plus the user's leniency, plus a residual. EASE predicts that residual from
 the user's other residuals, so dislikes count as well as likes.
@@ -9,12 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from reelrank.data.arrays import Arrays, Floats, Ints, let_go, offsets
+from reelrank.data.catalogue import STARS
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.models.ease import ease_weights
 from reelrank.models.gram import by_slots, gram_of
-from reelrank.models.head_movies import HeadMovies, head_setting
+from reelrank.models.head_movies import HeadMovies, dense_memory, head_setting
 from reelrank.models.recency import LATELY, recent_shares
+from reelrank.models.strategy import Size
+from reelrank.parts import Part
 from reelrank.threads import in_threads, kernel
 from reelrank.values import Value
 
@@ -28,6 +31,9 @@ _PRIOR_RATINGS, _PRIOR_SQUARES = 5, 4
 @dataclass(frozen=True)
 class RatingPredictor(Value):
     movies: int = head_setting()
+
+    def memory(self, size: Size) -> float:
+        return dense_memory(size, self.movies)
 
     def fit(self, train: Dataset) -> "PredictedRatings":
         return PredictedRatings(
@@ -47,9 +53,17 @@ class RatingPredictor(Value):
         return {"weights": ease_weights(gram_of(residuals, len(head), train.budget.threads), _RIDGE)}
 
 
-class PredictedRatings:
+class PredictedRatings(Part):
     def __init__(self, head: HeadMovies, weights: Floats) -> None:
         self._head, self._weights = head, weights
+
+    def ratings(self, batch: Histories, rows: Ints, movies: Ints) -> Floats:
+        """On the data's scale. Someone who names a few favourites has not shown that they rate everything highly."""
+        signals, catalogue = self.signals(batch, rows, movies), batch.catalogue
+        plain = catalogue.traits["mean"].to_numpy()[movies] + signals["predicted_residual"]
+        stars = np.where(batch.names_a_few[rows], plain, signals["predicted_rating"])
+        ratings: Floats = np.minimum(stars, STARS) * (catalogue.scale_top / STARS)
+        return ratings
 
     def signals(self, batch: Histories, rows: Ints, movies: Ints) -> dict[str, Floats]:
         """For candidates sorted by row: the predicted residual and rating, and how far the user's ratings stray."""

@@ -34,8 +34,7 @@ class Trending(Strategy):
         likes = train.fitted(_DailyLikes())
         if not train.catalogue.is_for_now:
             return _AtEachMoment(likes, self.half_life)
-        scores = pl.lit(pl.Series(train.learned("faded_likes", self)["scores"]))
-        return Chart(train.catalogue, scores, pl.lit("trending: much liked lately"))
+        return Chart(train.learned("faded_likes", self)["scores"].astype(np.float64))
 
     def learn(self, train: Dataset) -> Arrays:
         """Each movie's faded likes on the day after the data ends."""
@@ -93,9 +92,6 @@ class _AtEachMoment(Fitted):
         threads = batch.catalogue.threads
         in_threads(lambda first, last: _sweep(order[first:last], *given), len(batch), threads, _SWEEP_USERS)
         return Lists.from_heaps(heaps)
-
-    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        return pl.Series(["trending: much liked at the time"] * len(rows), dtype=pl.String)
 
 
 def _fades(ages: Ints, half_life: float) -> Floats:

@@ -97,7 +97,7 @@ def _fixed(options: Mapping[str, Any], rows: int, threads: int) -> dict[str, Any
 def _lightgbm_files(booster: "lightgbm.Booster", features: list[str]) -> dict[str, Any]:
     trees = [_lightgbm_tree(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
     forest = Forest.of(trees, features, booster.feature_importance("gain").tolist(), 0)
-    return vars(forest) | {"lightgbm.txt": booster.model_to_string().encode()}
+    return forest.saved() | {"lightgbm.txt": booster.model_to_string().encode()}
 
 
 def grow_xgboost(
@@ -128,7 +128,7 @@ def grow_xgboost(
     gains: dict[str, Any] = booster.get_score(importance_type="total_gain")
     by_feature = [gains.get(name, 0.0) for name in examples.features]
     forest = Forest.of(trees, examples.features, by_feature, np.log(prior / (1 - prior)))
-    return vars(forest) | {"xgboost.json": saved}
+    return forest.saved() | {"xgboost.json": saved}
 
 
 def _lightgbm_tree(root: dict[str, Any]) -> Tree:

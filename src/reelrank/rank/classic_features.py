@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 
 from reelrank.data.arrays import Floats, collect, to_array
+from reelrank.data.catalogue import Catalogue
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
+from reelrank.data.profiles import Profile
 from reelrank.data.validation import Validation
-from reelrank.models.fitted import popular
-from reelrank.models.genre import RecentGenre
+from reelrank.models.genre import GenreMatch, RecentGenre
 from reelrank.rank.forest import Forest, sigmoid
-from reelrank.rank.pool import Retrieval, by
+from reelrank.rank.pool import Pool, Retrieval, by
 from reelrank.rank.two_stage import Describer, Features, OneCutRanker
 
 _USER = {
@@ -46,7 +47,8 @@ class BaseFeatures(Features):
           base_probability: the base model's output, which is the S5 score"""
 
     def fit(self, train: Dataset, retrieval: Retrieval, validation: Validation) -> Describer:
-        return _BaseDescriber(self, train, retrieval)
+        pool, taste = train.fitted(retrieval), train.fitted(self.taste)
+        return BaseDescriber(pool, taste, train.profile("user_stats"), train.catalogue)
 
 
 @dataclass(frozen=True)
@@ -60,15 +62,14 @@ class StackedFeatures(Features):
 
     def fit(self, train: Dataset, retrieval: Retrieval, validation: Validation) -> Describer:
         forest = self.base_ranker.trained(retrieval, self.base, validation)
-        return _StackedDescriber(self.base.fitted(train, retrieval, validation), forest)
+        return StackedDescriber(self.base.fitted(train, retrieval, validation), forest)
 
 
-class _BaseDescriber(Describer):
-    def __init__(self, features: BaseFeatures, train: Dataset, retrieval: Retrieval) -> None:
-        self.pool, self.names = train.fitted(retrieval), [*_USER, *_MOVIE, "taste_cosine"]
-        self._taste, self._users = train.fitted(features.taste), train.profile("user_stats")
-        self._movies = train.catalogue.movies.select(**_MOVIE).cast(pl.Float32)
-        self.groups = {popular(train.catalogue): list(_MOVIE), self._taste: ["taste_cosine"]}
+class BaseDescriber(Describer):
+    def __init__(self, pool: Pool, taste: GenreMatch, users: Profile, catalogue: Catalogue) -> None:
+        self.pool, self.names = pool, [*_USER, *_MOVIE, "taste_cosine"]
+        self._taste, self._users = taste, users
+        self._movies = catalogue.movies.select(**_MOVIE).cast(pl.Float32)
 
     def added_to(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
         everyone = pl.DataFrame({"row": np.arange(len(batch), dtype=np.int32)})
@@ -84,19 +85,11 @@ class _BaseDescriber(Describer):
         )
 
 
-class _StackedDescriber(Describer):
+class StackedDescriber(Describer):
     def __init__(self, base: Describer, forest: Forest) -> None:
         self.pool, self._base, self._forest = base.pool, base, forest
-        says = {model: [f"in_{name}", f"{name}_rank"] for name, (model, _) in base.pool.retrievers.items()}
-        self.names = [
-            *base.names,
-            *(name for pair in says.values() for name in pair),
-            "retrievers",
-            "base_probability",
-        ]
-        self.groups = {
-            model: [*base.groups.get(model, []), *says.get(model, [])] for model in [*base.groups, *says]
-        }
+        says = [column for name in base.pool.retrievers for column in (f"in_{name}", f"{name}_rank")]
+        self.names = [*base.names, *says, "retrievers", "base_probability"]
 
     def of(self, batch: Histories) -> pl.DataFrame:
         """The base ranker may be on the leaderboard too, so its work on the whole pool is shared."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from reelrank.data.arrays import Floats
 from reelrank.data.histories import Histories
@@ -61,21 +62,21 @@ class Flagship(TwoStage):
 
 class FlagshipReranker(Reranker):
     forest: BlendedForest
+    knows_content = True
 
     @property
     def novelty(self) -> float:
         return float(self.forest.novelty)
 
-    def margins(self, batch: Histories) -> Floats:
-        """As the log-odds of each candidate's share of its pool's softmax."""
-        pool = self.describer.of(batch)
-        rows = pool["row"].to_numpy()
-        margins = super().margins(batch)
+    def log_odds(self, batch: Histories, rows: pl.DataFrame, margins: Floats) -> Floats:
+        """Of each candidate's share of a softmax over itself and the pool."""
+        users, in_pool = rows["row"].to_numpy(), rows["retrievers"].to_numpy() > 0
         if (wanted := novelties(batch, self.novelty)).any():
-            margins = margins - wanted[rows] * obviousness(batch.catalogue, pool)
+            margins = margins - wanted[users] * obviousness(batch.catalogue, rows)
         tops = np.full(len(batch), -np.inf, np.float32)
-        np.maximum.at(tops, rows, margins)
-        odds = np.exp((margins - tops[rows]).astype(np.float64))
-        rivals = np.bincount(rows, odds, len(batch))[rows] - odds
-        shares: Floats = (margins - tops[rows] - np.log(rivals + 1e-9)).astype(np.float32)
+        np.maximum.at(tops, users[in_pool], margins[in_pool])
+        leads = margins - np.nan_to_num(tops, neginf=0)[users]
+        odds = np.exp(leads.astype(np.float64)) * in_pool
+        rivals = np.bincount(users, odds, len(batch))[users] - odds
+        shares: Floats = (leads - np.log(rivals + 1e-9)).astype(np.float32)
         return shares

@@ -7,19 +7,21 @@ import numpy as np
 import polars as pl
 
 from reelrank.data.arrays import Floats, Ints, collect, to_array
-from reelrank.data.catalogue import STARS
+from reelrank.data.catalogue import STARS, Catalogue
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.data.validation import Validation
 from reelrank.models.ease import Ease
 from reelrank.models.genre_sets import GenreSets
-from reelrank.models.momentum import HALF_LIVES, TICKS, Momentum
+from reelrank.models.linear import WeightSums
+from reelrank.models.momentum import HALF_LIVES, TICKS, Momentum, RecentRatings
+from reelrank.models.network.scoring import HeadScores
 from reelrank.models.network.strategies import LongTerm, NextRating, Sequence
-from reelrank.models.rating_predictor import RatingPredictor
+from reelrank.models.rating_predictor import PredictedRatings, RatingPredictor
 from reelrank.models.recency import LAST, LATELY, RECENT, SITTING_SECONDS, recent_shares
 from reelrank.models.transitions import SIGNALS as TRANSITIONS
-from reelrank.models.transitions import Transitions
-from reelrank.rank.pool import Retrieval, by
+from reelrank.models.transitions import Transitions, TransitionSums
+from reelrank.rank.pool import Pool, Retrieval, by
 from reelrank.rank.two_stage import Describer, Features
 from reelrank.values import setting
 
@@ -33,8 +35,8 @@ _c = pl.col
 
 
 def _user_top(value: pl.Expr) -> pl.Expr:
-    """The mean of a user's ten highest values, which puts users on one scale."""
-    return value.cast(pl.Float64).top_k(10).mean().over("row")
+    """The mean of a user's ten highest values in their pool, which puts users on one scale."""
+    return value.cast(pl.Float64).filter(_c("retrievers") > 0).top_k(10).mean().over("row")
 
 
 def _gap(value: pl.Expr) -> pl.Expr:
@@ -60,7 +62,7 @@ _like_chance = (
     -((_c("like_edge") - _c("predicted_rating")) * _LIKE_STEEPNESS / _c("rating_spread")).exp().log1p()
 )
 
-# Features by the signals that they rest on. The columns they read are made in _FlagshipDescriber.
+# Features by the signals that they rest on. The columns they read are made in FlagshipDescriber.
 _FEATURES: Mapping[tuple[str, ...], Mapping[str, pl.Expr]] = {
     ("network",): {
         **{name: _c(name) for name in ("next", "sequence", "long_term", "sequence_taste", "long_term_taste")},
@@ -137,31 +139,26 @@ class FlagshipFeatures(Features):
     about = "One row per eval user and candidate: what the flagship's ranker saw. docs/method.md describes the signals."
 
     def fit(self, train: Dataset, retrieval: Retrieval, validation: Validation) -> Describer:
-        return _FlagshipDescriber(self, train, retrieval)
-
-
-class _FlagshipDescriber(Describer):
-    def __init__(self, of: FlagshipFeatures, train: Dataset, retrieval: Retrieval) -> None:
-        heads = {"next": of.next_rating, "sequence": of.sequence, "long_term": of.long_term}
-        self._heads = {name: train.fitted(head) for name, head in heads.items()}
-        self._momentum, self._transitions = train.fitted(of.momentum), train.fitted(of.transitions)
+        networks = {"next": self.next_rating, "sequence": self.sequence, "long_term": self.long_term}
+        heads = {name: train.fitted(head) for name, head in networks.items()}
+        by_time = train.fitted(self.momentum), train.fitted(self.transitions)
         train.finish_learning()
-        self._ease, self._predictor = train.fitted(of.ease), train.fitted(of.predictor)
-        self.pool, self._genres = train.fitted(retrieval), GenreSets.of(train)
-        kept = {signals: group for signals, group in _FEATURES.items() if of.left_out not in signals}
-        self._features = {name: value for group in kept.values() for name, value in group.items()}
+        dense = train.fitted(self.ease), train.fitted(self.predictor)
+        pool, genres = train.fitted(retrieval), GenreSets.of(train)
+        return FlagshipDescriber(pool, heads, *by_time, *dense, genres, train.catalogue, self.left_out)
+
+
+class FlagshipDescriber(Describer):
+    def __init__(
+        self, pool: Pool, heads: Mapping[str, HeadScores], momentum: RecentRatings, transitions: TransitionSums,
+        ease: WeightSums, predictor: PredictedRatings, genres: GenreSets, catalogue: Catalogue, left_out: str | None,
+    ) -> None:  # fmt: skip
+        self.pool, self._heads, self._momentum, self._transitions = pool, heads, momentum, transitions
+        self._ease, self._predictor, self._genres = ease, predictor, genres
+        kept = (group for signals, group in _FEATURES.items() if left_out not in signals)
+        self._features = {name: value.cast(pl.Float32) for group in kept for name, value in group.items()}
         self.names = list(self._features)
-        self._movies = train.catalogue.traits.with_columns(first_tick=pl.Series(self._momentum.first_ticks()))
-        speakers = {
-            self._heads["long_term"]: ["network", "transitions", "opinion"],
-            self._ease: ["ease"],
-            self._momentum: ["trending"],
-        }
-        self.groups = {
-            model: names
-            for model, spoken_for in speakers.items()
-            if (names := [name for signals in kept if signals[0] in spoken_for for name in kept[signals]])
-        }
+        self._movies = catalogue.traits.with_columns(first_tick=pl.Series(momentum.first_ticks()))
 
     def added_to(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
         rows, movies = to_array(candidates["row"], np.int32), to_array(candidates["movie"], np.int32)
@@ -173,9 +170,7 @@ class _FlagshipDescriber(Describer):
                 *(by("movie", column) for column in self._movies),
                 like_edge=_LIKE_EDGE * STARS * batch.catalogue.like_threshold / batch.catalogue.scale_top,
             )
-            .select(
-                "row", "movie", **{name: value.cast(pl.Float32) for name, value in self._features.items()}
-            )
+            .select("row", "movie", "retrievers", **self._features)
         )
 
     def _measures(self, batch: Histories, rows: Ints, movies: Ints) -> dict[str, Floats]:

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from reelrank.data.arrays import Arrays, Floats, Ints
+from reelrank.parts import Part
 from reelrank.threads import in_threads, kernel
 
 _BYTE = 256
@@ -28,7 +29,7 @@ class Tree:
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
+class Forest(Part):
     features: np.ndarray[tuple[int], np.dtype[np.str_]]
     gains: Floats  # by feature: the total gain of the splits on it
     thresholds: Floats  # features × 256, sorted and padded with infinity

@@ -11,7 +11,7 @@ from reelrank.data.histories import row_numbers
 from reelrank.data.validation import Validation
 from reelrank.models.choosing import ideal_gains
 from reelrank.progress import progress_bar
-from reelrank.rank.novelty import RIVALS, names_a_few, obviousness
+from reelrank.rank.novelty import RIVALS, obviousness
 from reelrank.rank.pool import by
 from reelrank.rank.training_set import labelled
 from reelrank.rank.two_stage import Describer
@@ -45,7 +45,7 @@ def labelled_lists(
     )
     with progress_bar("examples", len(user_ids), " users") as advance:
         for batch in train.batches(user_ids, describer.pool.bytes_per_user(len(train.catalogue.movies))):
-            users = row_numbers(batch.user_ids).with_columns(names_a_few=names_a_few(batch))
+            users = row_numbers(batch.user_ids).with_columns(names_a_few=batch.names_a_few)
             users = users.join(places, on="user_id").join(sizes.lazy(), on="user_id")
             pools = collect(
                 labelled(batch, describer.pool.candidates(batch), truth)

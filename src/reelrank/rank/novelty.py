@@ -6,12 +6,11 @@ The likeliest likes of someone who names a few movies are everybody's favourites
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Flags, Floats
+from reelrank.data.arrays import Floats
 from reelrank.data.catalogue import Catalogue
 from reelrank.data.histories import Histories
 from reelrank.models.choosing import DEPTH, ideal_gains
 
-_FEW = 20  # undated ratings, up to which a history is taken for naming a few movies
 _TRIED = np.arange(41) / 80
 _HEAD_COST, _POPULARITY_COST, _TASTE_GAIN = 3.0, 0.3, 3.0  # in log-odds, at a novelty of 1
 _TAIL_LEAD = 1.2
@@ -26,15 +25,11 @@ def obviousness(catalogue: Catalogue, pool: pl.DataFrame) -> Floats:
     return costs
 
 
-def names_a_few(batch: Histories) -> Flags:
-    return ~batch.is_dated & (batch.sizes > 0) & (batch.sizes <= _FEW)
-
-
 def novelties(batch: Histories, of_newcomers: float) -> Floats:
     """By user: the one that was asked for, or else the one chosen for those who name a few movies."""
     if batch.novelty is not None:
         return np.full(len(batch), batch.novelty, np.float32)
-    return np.float32(of_newcomers) * names_a_few(batch)
+    return np.float32(of_newcomers) * batch.names_a_few
 
 
 def choose(lists: pl.DataFrame) -> float:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Flags, Floats, Ints, collect, pair_keys, to_array
+from reelrank.data.arrays import Flags, Floats, to_array
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.data.validation import Validation
@@ -16,22 +16,21 @@ from reelrank.models.charts import Popularity
 from reelrank.models.fitted import Fitted
 from reelrank.models.lists import Lists, best_of_pairs, empty_heaps
 from reelrank.models.strategy import Size, Strategy
+from reelrank.parts import Part
 from reelrank.rank.forest import Forest, sigmoid
-from reelrank.rank.pool import Pool, Retrieval
+from reelrank.rank.pool import Pool, Retrieval, are_allowed
 from reelrank.values import Value, setting
 
 
-class Describer(ABC):
+class Describer(Part, ABC):
     """Features, fitted to one Dataset."""
 
     pool: Pool
     names: list[str]
-    # The features that speak for each model, whose reason is given when they count most.
-    groups: Mapping[Fitted, list[str]]
 
     @abstractmethod
     def added_to(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
-        """For some of the pool, sorted by `row`."""
+        """For some of the pool, or all of it and further movies, sorted by `row`."""
 
     def of(self, batch: Histories) -> pl.DataFrame:
         """One row per candidate, sorted by `row` and `movie`."""
@@ -112,6 +111,8 @@ class TwoStage(Strategy):
 
 
 class Reranker(Fitted):
+    fallback: Fitted
+
     def __init__(self, describer: Describer, forest: Forest, fallback: Fitted, min_likes: int) -> None:
         self.describer, self.forest, self.fallback, self._min_likes = describer, forest, fallback, min_likes
 
@@ -121,35 +122,30 @@ class Reranker(Fitted):
     def bytes_per_user(self, movie_count: int, n: int) -> int:
         return max(super().bytes_per_user(movie_count, n), self.describer.pool.bytes_per_user(movie_count))
 
-    def margins(self, batch: Histories) -> Floats:
-        """By candidate."""
-        return self.describer.margins(batch, self.forest)
-
     def rank(self, batch: Histories, n: int) -> Lists:
-        rows, heaps = self.describer.of(batch), empty_heaps(len(batch), n)
-        best_of_pairs(
-            to_array(rows["row"], np.int32), to_array(rows["movie"], np.int32), self.margins(batch), heaps
+        rows = self.describer.of(batch)
+        return _best(
+            len(batch), rows, self.log_odds(batch, rows, self.describer.margins(batch, self.forest)), n
         )
-        lists = Lists.from_heaps(heaps)
-        return Lists(lists.movies, sigmoid(lists.scores), lists.own)
 
-    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        """Ask the model whose features, swapped for those of an average candidate, cost the most score."""
-        pool = self.describer.of(batch)
-        pairs = pair_keys(pool["row"].to_numpy(), pool["movie"].to_numpy())
-        chosen = pool[np.searchsorted(pairs, pair_keys(rows, movies))]
-        typical = collect(
-            pool.lazy().group_by("row", maintain_order=True).agg(pl.all().cast(pl.Float32).median())
-        )
-        typical = typical[np.searchsorted(typical["row"].to_numpy(), rows)]
-        groups = self.describer.groups
-        swapped = [
-            chosen.with_columns(typical[names].cast(chosen[names].schema)) for names in groups.values()
-        ]
-        margins = self.forest.margins(pl.concat(swapped), batch.catalogue.threads)
-        loudest = margins.reshape(len(groups), -1).argmin(axis=0)
-        reasons = pl.Series([None] * len(rows), dtype=pl.String)
-        for number, model in enumerate(groups):
-            if len(places := np.flatnonzero(loudest == number)):
-                reasons.scatter(places, model.explain(batch, rows[places], movies[places]))
-        return reasons
+    def among(self, batch: Histories, allowed: Flags, n: int) -> Lists:
+        """Any movie is scored beside the user's usual pool, so its score does not depend on what else is allowed."""
+        candidates = self.describer.pool.widened(batch, allowed, n, self.fallback)
+        rows = self.describer.added_to(batch, candidates)
+        log_odds = self.log_odds(batch, rows, self.forest.margins(rows, batch.catalogue.threads))
+        is_allowed = are_allowed(allowed, rows)
+        lists = _best(len(batch), rows.select("row", "movie").filter(is_allowed), log_odds[is_allowed], n)
+        if (served := self.serves(batch)).all():
+            return lists
+        return lists.only_for(served).filled_from(self.fallback.among(batch, allowed, n), len(batch.allowed))
+
+    def log_odds(self, batch: Histories, rows: pl.DataFrame, margins: Floats) -> Floats:
+        """From the forest's margins for these described candidates."""
+        return margins
+
+
+def _best(users: int, pairs: pl.DataFrame, log_odds: Floats, n: int) -> Lists:
+    heaps = empty_heaps(users, n)
+    best_of_pairs(to_array(pairs["row"], np.int32), to_array(pairs["movie"], np.int32), log_odds, heaps)
+    lists = Lists.from_heaps(heaps)
+    return Lists(lists.movies, sigmoid(lists.scores), lists.own)

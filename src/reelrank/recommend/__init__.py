@@ -1,1 +1,1 @@
-"""Lists for real people: title lookup, imports and reasons."""
+"""Lists for real people: who asks, what they may get, and why."""

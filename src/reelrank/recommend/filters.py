@@ -1,4 +1,4 @@
-"""Narrowing movies down by genre and year."""
+"""Narrowing movies down by genre, year and tag."""
 
 import re
 from collections.abc import Sequence

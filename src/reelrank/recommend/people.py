@@ -1,67 +1,76 @@
-"""The three ways to say whose list is wanted. Each gives a history, and from there on they are alike."""
+"""Whose list is wanted. However they say it, it becomes a history, and from there on all are alike."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+import numpy as np
 import polars as pl
 
-from reelrank.data.dataset import Dataset
+from reelrank.data.arrays import Floats, Ints
+from reelrank.data.catalogue import Catalogue
 from reelrank.data.histories import Histories
-from reelrank.errors import ReelrankError
-from reelrank.progress import log
-from reelrank.recommend.imports import read_ratings
-from reelrank.recommend.title_keys import title_keys
-from reelrank.recommend.titles import Titles
-from reelrank.versions import version
-from reelrank.workspace.cache import Stored
+from reelrank.recommend.ids import Id
+
+NO_TIME = np.iinfo(np.int64).min
+_STRANGER = -(2**31)
 
 
-class People:
-    def __init__(self, ratings: Dataset, links: Stored) -> None:
-        self._ratings, self._catalogue, self._links = ratings, ratings.catalogue, links
-        self._id_type = ratings.tables.scan("train").collect_schema()["user_id"]
+def _empty(kind: type) -> Any:
+    return field(default_factory=lambda: np.empty(0, kind))
 
-    def known(self, user_id: int | str) -> Histories:
-        typed = pl.Series([str(user_id).strip()]).cast(self._id_type, strict=False)[0]
-        if typed is not None and len((person := self._ratings.users([typed])).movies):
-            return person
-        raise ReelrankError(f"No user has the id {user_id}. The table `ratings` holds them all.")
 
-    def who_likes(self, titles: Sequence[str]) -> Histories:
-        ids = self._catalogue.movies["movie_id"]
-        liked = pl.Series("movie_id", [self._titles.find(str(title)) for title in titles], ids.dtype).unique()
-        rating, rated_at = pl.lit(self._catalogue.scale_top), pl.lit(None, pl.Datetime("us"))
-        return self._one(liked.to_frame().with_columns(rating=rating, rated_at=rated_at))
+@dataclass(frozen=True)
+class Person:
+    movies: Ints = _empty(np.int32)
+    ratings: Floats = _empty(np.float64)
+    seconds: Ints = _empty(np.int64)  # or NO_TIME
+    watched: Ints = _empty(np.int32)  # further movies, which stay off their list
+    user_id: Id | None = None  # if they are a user of the data
+    name: str = ""  # within a group
 
-    def from_file(self, path: Path, date_order: str | None, rating_scale: float | None) -> Histories:
-        catalogue = self._catalogue
-        links, ids = self._links.read(), catalogue.movies["movie_id"]
-        imported = read_ratings(path, self._titles, links, ids, catalogue.scale_top, date_order, rating_scale)
-        if len(imported.unmatched):
-            lines = "".join(
-                f"\n  line {line}: {title}: {reason}" for line, title, reason in imported.unmatched.rows()
-            )
-            log.warning(
-                "Matched %d movies; left out %d rows:%s",
-                len(imported.ratings),
-                len(imported.unmatched),
-                lines,
-            )
-        unwatched = ~ids.is_in(imported.unrated.implode()).to_numpy()
-        return replace(self._one(imported.ratings), allowed=catalogue.rated & unwatched)
-
-    def _one(self, ratings: pl.DataFrame) -> Histories:
-        """Undated ratings count as one sitting, with the earliest dated one. Undated data makes them all so."""
-        times = pl.when(self._ratings.is_dated).then(pl.col("rated_at").fill_null(pl.min("rated_at")))
-        rows = ratings.lazy().with_columns(user_id=pl.lit(0, pl.Int64), rated_at=times)
-        return Histories.of(self._catalogue, pl.Series([0]), rows)
-
-    @cached_property
-    def _titles(self) -> Titles:
-        about, recipe = title_keys.__doc__ or "", version(title_keys.__module__)
-        keys = self._ratings.write_table(
-            "title_keys", about, recipe, map(title_keys, [self._catalogue.movies])
+    def then(self, later: "Person", now: int) -> "Person":
+        """With further ratings, which replace any of the same movies. After dated ones, undated ones are the latest."""
+        if not len(later.movies) + len(later.watched):
+            return self
+        is_new = (later.seconds == NO_TIME) & (self.seconds != NO_TIME).any()
+        seconds, kept = (
+            np.where(is_new, self.seconds.max(initial=now), later.seconds),
+            ~np.isin(self.movies, later.movies),
         )
-        return Titles(keys.read())
+        return replace(
+            self,
+            movies=np.append(self.movies[kept], later.movies),
+            ratings=np.append(self.ratings[kept], later.ratings),
+            seconds=np.append(self.seconds[kept], seconds),
+            watched=np.append(self.watched, later.watched),
+        )
+
+
+def as_batch(catalogue: Catalogue, people: Sequence[Person]) -> Histories:
+    """Undated ratings count as one sitting, with the earliest dated one. Undated data makes them all so."""
+    is_dated = [catalogue.end_second != 0 and bool((one.seconds != NO_TIME).any()) for one in people]
+    seconds = np.concatenate(
+        [
+            np.maximum(one.seconds, one.seconds[one.seconds != NO_TIME].min())
+            if dated
+            else np.full(len(one.seconds), catalogue.end_second)
+            for one, dated in zip(people, is_dated, strict=True)
+        ]
+    )
+    movies, sizes = np.concatenate([one.movies for one in people]), [len(one.movies) for one in people]
+    order = np.lexsort((movies, seconds, np.repeat(np.arange(len(people)), sizes)))
+    ratings = np.concatenate([one.ratings for one in people])[order]
+    # Someone's own model may go by ids, so a stranger needs one that is nobody's.
+    ids = [_STRANGER + row if one.user_id is None else one.user_id for row, one in enumerate(people)]
+    is_text = any(isinstance(one, str) for one in ids)
+    user_ids = pl.Series("user_id", list(map(str, ids)) if is_text else ids)
+    return Histories.of_arrays(
+        catalogue,
+        user_ids,
+        np.cumsum([0, *sizes]),
+        movies[order],
+        ratings,
+        seconds[order],
+        np.array(is_dated),
+    )

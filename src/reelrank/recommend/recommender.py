@@ -1,149 +1,178 @@
 """Lists for real people, from models built on every rating."""
 
 import tempfile
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Flags, to_array
-from reelrank.data.cut import uncut
+from reelrank.data.arrays import Flags, Floats, Ints, offsets
 from reelrank.data.histories import Histories
-from reelrank.data.log import unfiltered_log
-from reelrank.errors import ReelrankError, UnsuitedError
-from reelrank.evaluate.entrants import Entrant, as_tuned, from_text, from_value, names_a_file
-from reelrank.evaluate.memory import require_memory
-from reelrank.evaluate.results import require_leaderboard
-from reelrank.models.fitted import Fitted
-from reelrank.models.from_model import Model
-from reelrank.models.strategy import Strategy
+from reelrank.errors import ReelrankError
+from reelrank.models.fitted import Chart, Fitted
+from reelrank.models.lists import Lists
 from reelrank.progress import log, progress_bar
-from reelrank.recommend.filters import MovieFilter
-from reelrank.recommend.people import People
+from reelrank.recommend import groups
+from reelrank.recommend.people import Person, as_batch
+from reelrank.recommend.requests import Requests
 from reelrank.sql_files import read_parquet
 from reelrank.values import checked
-from reelrank.workspace.manifest import Run
+from reelrank.workspace.connection import connect
 from reelrank.workspace.saving import save_rows
-from reelrank.workspace.tables import Tables
 
-Choice = str | Strategy | Model
+if TYPE_CHECKING:
+    from reelrank.recommend.built_kit import Choice
+    from reelrank.recommend.kit import AnyKit
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How a list is made. People who want theirs in the same manner can share a batch."""
+
+    fitted: Fitted
+    n: int
+    novelty: float | None
 
 
 class Recommender:
-    """It has a run's input files and settings, but no split, filter or ablation."""
+    def __init__(self, kit: "AnyKit") -> None:
+        self.kit, self.catalogue, self.requests = kit, kit.catalogue, Requests(kit)
+        self.details = kit.catalogue.movies.select("movie_id", "title", "year", "genres")
 
-    def __init__(self, run: Run, tables: Tables) -> None:
-        require_leaderboard(run)
-        self._run, self._cache = run, tables.cache
-        self._log = unfiltered_log(tables)
-        self._ratings = uncut(self._log)
-        self._catalogue = self._ratings.catalogue
-        self._fitted: dict[object, tuple[Entrant, Fitted]] = {}
-        self._untuned_item_cf = from_text("item_cf", run.settings).strategy
-        self.people = People(self._ratings, tables.stored("links"))
-
-    def recommend(
-        self, person: Histories, strategy: Choice, n: int, wanted: MovieFilter, novelty: float | None
-    ) -> pl.DataFrame:
-        person = replace(person, allowed=person.allowed & self._allowed(wanted), novelty=novelty)
-        entrant, chosen = self._strategy(strategy, novelty)
-        if not person.like_counts[0]:
-            like, top = self._catalogue.like_threshold, self._catalogue.scale_top
-            log.warning(
-                "None of these ratings is a like (%g of %g or more), so there is little to go on.", like, top
-            )
-        elif not chosen.serves(person)[0]:
-            log.info("%s has too little to go on, so a simpler strategy made this list.", entrant.name)
-        return self._rows(chosen, person, n).drop("user_id")
-
-    def similar(self, title: str, n: int, wanted: MovieFilter) -> pl.DataFrame:
-        """A movie's neighbours are S3's list for someone who likes only that movie."""
-        person = replace(self.people.who_likes([title]), allowed=self._allowed(wanted))
-        strategy = self._strategy(self._untuned_item_cf)[1]
-        is_neighbour = pl.col("rank") <= int(strategy.top(person, self._length(n)).own[0])
-        reason = (
-            pl.when(is_neighbour)
-            .then(pl.lit("liked by the same people"))
-            .otherwise(pl.lit("a stand-in: similar genres, or popular"))
-        )
-        return (
-            self._rows(strategy, person, n)
-            .drop("user_id")
-            .with_columns(score=pl.when(is_neighbour).then("score").otherwise(0), reason=reason)
-        )
-
-    def recommend_all(
-        self, target: Path, form: str, strategy: Choice, n: int, wanted: MovieFilter, novelty: float | None
-    ) -> int:
-        """Write every user's list, holding one block of users at a time. Returns the number of users."""
-        chosen, allowed = self._strategy(strategy, novelty)[1], self._allowed(wanted)
-        users = pl.concat(part.select("user_id").unique().collect() for part in self._ratings.parts())[
-            "user_id"
-        ]
-        user_bytes = chosen.bytes_per_user(len(allowed), self._length(n))
-        label = {"data": pl.lit("synthetic")} if self._run.synthetic else {}
-        with tempfile.TemporaryDirectory(prefix=".reelrank-", dir=target.parent) as folder:
-            with progress_bar("recommending", len(users), " users") as advance:
-                for number, batch in enumerate(self._ratings.batches(users, user_bytes)):
-                    rows = self._rows(
-                        chosen, replace(batch, allowed=allowed, novelty=novelty), n
-                    ).with_columns(**label)
-                    rows.write_parquet(Path(folder) / f"{number:09d}.parquet", compression="lz4")
-                    advance(len(batch))
-            with self._cache.connect() as con:
-                files = read_parquet(Path(folder), "*.parquet")
-                save_rows(con.sql(f"from {files}"), form, target)
-        return len(users)
-
-    def _strategy(self, choice: Choice, novelty: float | None = None) -> tuple[Entrant, Fitted]:
+    def manner(
+        self, people: Sequence[Person], strategy: "Choice | None", n: int, novelty: float | None
+    ) -> Manner:
+        """It says what these people should know about their list."""
         checked("novelty", 0 if novelty is None else novelty, float, 0, 1)
-        key = choice if isinstance(choice, str) else id(choice)
-        if key not in self._fitted:
-            settings = self._run.settings | {"left_out": None}
-            entrant = (
-                as_tuned(from_text(self._as_given(choice), settings), settings)
-                if isinstance(choice, str)
-                else from_value(choice)
-            )
-            self._cache.before_next_step = lambda: self._prepare(entrant)
-            try:
-                if reason := entrant.strategy.unsuited(self._ratings):
-                    raise UnsuitedError(reason)
-                self._fitted[key] = entrant, self._ratings.fitted(entrant.strategy)
-            except UnsuitedError as error:
-                raise ReelrankError(f"Cannot use {entrant.name}: {error}. Try another --strategy.") from error
-            finally:
-                self._cache.before_next_step = None
-        entrant, fitted = self._fitted[key]
+        n, (name, fitted) = min(n, len(self.details)), self.kit.strategy(strategy)
         if novelty and not hasattr(fitted, "novelty"):
-            raise ReelrankError(f"Only the flagship can trade familiar for novel, not {entrant.name}.")
-        return entrant, fitted
+            raise ReelrankError(f"Only the flagship can trade familiar for novel, not {name}.")
+        if people and not any(len(person.movies) for person in people):
+            return Manner(self.kit.chart, n, None)
+        like, top = self.catalogue.like_threshold, self.catalogue.scale_top
+        for person in people:
+            if not (person.ratings >= like).any():
+                log.warning(
+                    "None of these ratings is a like (%g of %g or more), so there is little to go on.",
+                    like,
+                    top,
+                )
+            elif not fitted.knows_content and not fitted.serves(self._batch([person], None))[0]:
+                log.info("%s has too little to go on, so a simpler strategy made this list.", name)
+        return Manner(fitted, n, novelty)
 
-    def _as_given(self, name: str) -> str:
-        """A built-in strategy that the run entered with settings of its own also goes by its name there."""
-        variants = (
-            text for text in self._run.settings["strategies"] if "=" in text and not names_a_file(text)
+    def each(self, people: Sequence[Person], allowed: Sequence[Flags], manner: Manner) -> list[pl.DataFrame]:
+        """A list for each person, of their own allowed movies. It is the same whoever else is in the batch."""
+        batch, masks = self._batch(people, manner.novelty), list(map(_unwatched, allowed, people))
+        open_to = masks[0][None] if all(mask is masks[0] for mask in masks) else np.stack(masks)
+        rows, entries = self._entries(
+            manner.fitted, batch, self._lists(manner.fitted, batch, open_to, manner.n)
         )
-        return next((text for text in variants if from_text(text, {}).name == name), name)
+        starts = offsets(rows, len(people))
+        return [entries[first:last] for first, last in pairwise(starts)]
 
-    def _prepare(self, entrant: Entrant) -> None:
-        require_memory(self._log, [entrant.strategy])
-        log.info("Building %s on all ratings. Later calls reuse it.", entrant.name)
+    def together(self, people: Sequence[Person], allowed: Flags, manner: Manner) -> pl.DataFrame:
+        """One list, of movies that none of them has seen. Its predicted rating is the lowest of theirs."""
+        batch, fitted = self._batch(people, manner.novelty), manner.fitted
+        allowed = _unwatched(
+            allowed, Person(watched=np.concatenate([batch.movies, *(p.watched for p in people)]))
+        )
+        best = self._lists(fitted, batch, allowed[None], min(max(groups.SHORTLIST, manner.n), len(allowed)))
+        listed = groups.shortlist(best, len(allowed))
+        movies, scores = groups.compromise(
+            self._lists(fitted, batch, listed[None], max(listed.sum(), 1)), manner.n
+        )
+        same = Lists(np.tile(movies, (len(people), 1)), np.tile(scores, (len(people), 1)), best.own)
+        rows, entries = self._entries(fitted, batch, same)
+        is_own = entries["reason"] != self.kit.reasons.plain(np.tile(movies, len(people)))
+        whose = pl.format("{}: {}", pl.Series([person.name for person in people]).gather(rows), "reason")
+        reasons = pl.col("own").drop_nulls().str.join("; ").replace("", None).fill_null(pl.first("reason"))
+        return (
+            entries.with_columns(own=pl.when(is_own).then(whose))
+            .group_by("rank", maintain_order=True)
+            .agg(
+                pl.exclude("reason", "own", "predicted_rating").first(),
+                reasons.alias("reason"),
+                pl.min("predicted_rating"),
+            )
+        )
 
-    def _allowed(self, wanted: MovieFilter) -> Flags:
-        allowed: Flags = self._catalogue.rated & to_array(wanted.passes(self._catalogue.movies), np.bool_)
-        if not allowed.any():
-            raise ReelrankError("No rated movie passes these filters.")
+    def everyone(self, target: Path, form: str, allowed: Flags, manner: Manner) -> int:
+        """Write every user's list, holding one block of users at a time. Returns the number of users."""
+        if (users := self.kit.users) is None:
+            raise ReelrankError("This model was fitted without histories, so it knows no user.")
+        fitted, label = manner.fitted, {"data": pl.lit("synthetic")} if self.kit.synthetic else {}
+        _ = self.kit.reasons, self.kit.predictor  # built before the bar starts
+        with tempfile.TemporaryDirectory(prefix=".reelrank-", dir=target.parent) as folder:
+            with progress_bar("recommending", len(users.ids), " users") as advance:
+                for number, block in enumerate(users.batches(fitted.bytes_per_user(len(allowed), manner.n))):
+                    batch = replace(block, novelty=manner.novelty)
+                    rows, entries = self._entries(
+                        fitted, batch, self._lists(fitted, batch, allowed[None], manner.n)
+                    )
+                    entries = entries.select(batch.user_ids.gather(rows).alias("user_id"), pl.all(), **label)
+                    entries.write_parquet(Path(folder) / f"{number:09d}.parquet", compression="lz4")
+                    advance(len(batch))
+            with connect(self.catalogue.budget) as con:
+                save_rows(con.sql(f"from {read_parquet(Path(folder), '*.parquet')}"), form, target)
+        return len(users.ids)
+
+    def search(self, text: str, n: int) -> pl.DataFrame:
+        movies = self.requests.ids.places(self.requests.titles.search(text, n))
+        return self.details[movies].hstack([self.catalogue.movies["rating_count"].gather(movies)])
+
+    def _batch(self, people: Sequence[Person], novelty: float | None) -> Histories:
+        return replace(as_batch(self.catalogue, people), novelty=novelty)
+
+    def _lists(self, fitted: Fitted, batch: Histories, allowed: Flags, n: int) -> Lists:
+        """Unrated movies come by their content: from the strategy if it knows that, and else after its own."""
+        rated = self.catalogue.rated
+        lists = fitted.among(batch, allowed if fitted.knows_content else allowed & rated, n)
+        for row in np.flatnonzero(lists.movies[:, -1] < 0) if (allowed & ~rated).any() else ():
+            own, size = slice(*batch.starts[row : row + 2]), int((lists.movies[row] >= 0).sum())
+            is_open = allowed[row % len(allowed)] & ~rated
+            is_open[batch.movies[own]] = is_open[lists.movies[row, :size]] = False
+            likeness = self.kit.reasons.likeness.to(batch.movies[own][batch.liked[own]])
+            movies = best_of(likeness, is_open, n - size)
+            lists.movies[row, size : size + len(movies)] = movies
+            lists.scores[row, size:] = lists.scores[row, :size].min(initial=0)
+        return lists
+
+    def _entries(self, fitted: Fitted, batch: Histories, lists: Lists) -> tuple[Ints, pl.DataFrame]:
+        """Each entry's row in the batch, and all that is shown of it."""
+        rows, places = np.nonzero(lists.movies >= 0)
+        movies, predictor = lists.movies[rows, places], self.kit.predictor
+        why = self.kit.reasons
+        reasons = why.plain(movies) if isinstance(fitted, Chart) else why.personal(batch, rows, movies)
+        stars = (
+            predictor.ratings(batch, rows, movies).clip(self.kit.lowest_rating)
+            if predictor
+            else [None] * len(rows)
+        )
+        predicted = pl.Series("predicted_rating", stars, pl.Float64)
+        return rows, self.shown(movies, places + 1, lists.scores[rows, places], reasons).hstack([predicted])
+
+    def shown(self, movies: Ints, ranks: Ints, scores: Floats, reasons: pl.Series) -> pl.DataFrame:
+        movie_id, title, year, genres = self.details[movies]
+        rank, score = pl.Series("rank", ranks.astype(np.int32)), pl.Series("score", scores.astype(np.float64))
+        return pl.DataFrame([rank, movie_id, title, score, year, genres, reasons])
+
+
+def best_of(scores: Floats, is_open: Flags, n: int) -> Ints:
+    """Equal scores go to the lower index."""
+    movies = np.flatnonzero(is_open)
+    if 0 < n < len(movies):
+        movies = movies[scores[movies] >= np.partition(scores[movies], -n)[-n]]
+    return movies[np.argsort(-scores[movies], kind="stable")[:n]]
+
+
+def _unwatched(allowed: Flags, person: Person) -> Flags:
+    if not len(person.watched):
         return allowed
-
-    def _length(self, n: int) -> int:
-        return min(n, len(self._catalogue.movies))
-
-    def _rows(self, strategy: Fitted, batch: Histories, n: int) -> pl.DataFrame:
-        entries = strategy.top(batch, self._length(n)).frame()
-        rows, movies = to_array(entries["row"], np.int32), to_array(entries["movie"], np.int32)
-        reasons = strategy.reasons(batch, self._length(n), rows, movies)
-        details = self._catalogue.movies.select("title", "year", "genres")[movies]
-        entries = batch.with_ids(entries).hstack([*details, reasons])
-        return entries.select("user_id", "rank", "movie_id", "title", "score", "year", "genres", "reason")
+    allowed = allowed.copy()
+    allowed[person.watched] = False
+    return allowed

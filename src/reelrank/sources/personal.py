@@ -17,17 +17,20 @@ from reelrank.sources.unpack import InputFile
 MAX_BYTES = 20 * 10**6  # the whole file is held in memory
 
 
-def read_rows(path: Path, headers: Collection[str]) -> list[tuple[int, dict[str, str]]]:
-    """Each row below the header as (line number, {normalised column name: stripped text})."""
+def small_file(path: Path, label: str = "") -> InputFile:
+    file = InputFile(path, label or str(path))
     if not path.is_file():
-        raise ReelrankError(f"There is no file {path}.")
+        raise ReelrankError(f"There is no file {file.label}.")
     if path.stat().st_size > MAX_BYTES:
-        raise ReelrankError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for one person's ratings.")
-    if path.suffix.lower() == ".zip":
-        raise ReelrankError(f"Unpack {path}, and give the ratings.csv from inside it.")
-    wanted = set(map(normalised, headers))
+        raise ReelrankError(f"{file.label} is over the limit of {MAX_BYTES // 10**6} MB for such a file.")
+    return file
+
+
+def read_rows(file: InputFile, headers: Collection[str]) -> list[tuple[int, dict[str, str]]]:
+    """Each row below the header as (line number, {normalised column name: stripped text})."""
+    wanted, path = set(map(normalised, headers)), file.label
     with duckdb.connect(config={"threads": 1}) as con:
-        table = open_table(con, InputFile(path, str(path)), wanted, at_least=1)
+        table = open_table(con, file, wanted, at_least=1)
         names = list(map(normalised, table.header))
         if not wanted & {*names}:
             raise ReelrankError(

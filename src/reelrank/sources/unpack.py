@@ -35,10 +35,15 @@ class InputFile:
 
 
 def unpack(source: Source, role: str, scratch: Path) -> InputFile:
-    """The file for a role. Copies get names of our own, so an archive has no say in where they go."""
-    path, member = source.files[role], source.members.get(role)
-    file = InputFile(path, f"{path}/{member}" if member else str(path))
+    """The file for a role."""
+    path = source.files[role]
     limit = min(MAX_BYTES, max(ALWAYS_ALLOWED_BYTES, MAX_RATIO * path.stat().st_size))
+    return extract(InputFile(path, str(path)), source.members.get(role), limit, scratch)
+
+
+def extract(packed: InputFile, member: str | None, limit: int, scratch: Path) -> InputFile:
+    """Copies get names of our own, so an archive has no say in where they go."""
+    path, file = packed.path, InputFile(packed.path, f"{packed.label}/{member}" if member else packed.label)
     try:
         if member:
             with zipfile.ZipFile(path) as archive:
@@ -65,6 +70,6 @@ def _copy(stream: IO[bytes] | BufferedIOBase, limit: int, label: str, scratch: P
 def _check_size(size: int, limit: int, label: str) -> None:
     if size > limit:
         raise ReelrankError(
-            f"{label} unpacks to more than {limit // 10**6:,} MB (the limit is {MAX_BYTES // 10**9} GB, and "
-            f"{MAX_RATIO} times the archive's size). If you trust it, unpack it yourself and pass the result."
+            f"{label} unpacks to more than the limit of {limit // 10**6:,} MB for that archive. "
+            "If you trust it, unpack it yourself and pass the result."
         )

@@ -38,8 +38,11 @@ class Entry:
         except OSError:
             return False
 
+    def write(self, folder: Path) -> None:
+        (folder / ENTRY).write_text(json.dumps(asdict(self)), "utf-8")
+
     def move(self, made: Path, target: Path) -> None:
-        (made / ENTRY).write_text(json.dumps(asdict(self)), "utf-8")
+        self.write(made)
         target.mkdir(parents=True, exist_ok=True)
         for name in (ENTRY, *self.files):
             (made / name).replace(target / name)

@@ -1,5 +1,6 @@
 """Where things lie in a workspace folder."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from reelrank.errors import ReelrankError
@@ -28,15 +29,15 @@ def is_workspace(root: Path) -> bool:
     return (root / MANIFEST).is_file()
 
 
-def check_free(root: Path) -> None:
-    """Refuse to start a workspace where someone else's files are."""
+def check_free(root: Path, option: str = "--workspace", ours: Collection[str] = ()) -> None:
+    """Refuse to start a workspace or a model where someone else's files are."""
     if not root.exists():
         return
+    remedy = f"Give {option} a new or empty folder."
     if not root.is_dir():
-        raise ReelrankError(f"The workspace {root} is a file. Give --workspace a new or empty folder.")
-    others = sorted({path.name for path in root.iterdir()} - {LOCK, SCRATCH} - _LEFT_BY_FILE_BROWSERS)
+        raise ReelrankError(f"{root} is a file. {remedy}")
+    others = sorted({path.name for path in root.iterdir()} - {LOCK, SCRATCH, *ours} - _LEFT_BY_FILE_BROWSERS)
     if others:
         raise ReelrankError(
-            f"{root} holds files that reelrank did not write, such as {others[0]}. "
-            "Give --workspace a new or empty folder."
+            f"{root} holds files that reelrank did not write for this, such as {others[0]}. {remedy}"
         )

@@ -3,12 +3,11 @@
 from itertools import product
 
 import numpy as np
-import polars as pl
 
 from reelrank.data.arrays import Arrays, Flags, Floats, Ints
 from reelrank.data.histories import Histories
 from reelrank.models.exact import Rounded, whole_rows
-from reelrank.models.factors import TILE_MOVIES, TILE_USERS, because_of_closest, dot
+from reelrank.models.factors import TILE_MOVIES, TILE_USERS, dot
 from reelrank.models.fitted import Fitted
 from reelrank.models.lists import Lists, empty_heaps, offer, pack, score_of
 from reelrank.models.network import trunk
@@ -16,6 +15,7 @@ from reelrank.models.network.latest import after_latest
 from reelrank.models.network.layers import Pass
 from reelrank.models.network.prior import PERIODS
 from reelrank.models.timelines import minutes_left, timelines
+from reelrank.parts import Part
 from reelrank.threads import in_threads, kernel, one_blas_thread
 
 _USUAL_DEPTH = 60  # All lists up to this length share one pass over the movies.
@@ -24,7 +24,7 @@ _SEEN, _LOWEST, _HIGHEST = (
 )  # Beyond these, exp would overflow a sum.
 
 
-class TrainedNetwork:
+class TrainedNetwork(Part):
     """One or several. With their vectors side by side, a query's product with a movie is the mean of their tastes."""
 
     def __init__(self, arrays: Arrays) -> None:
@@ -93,6 +93,8 @@ class TrainedNetwork:
 class HeadScores(Fitted):
     """A score is the log of the movie's share of the ratings around that time, plus the user's taste for it."""
 
+    knows_content = True
+
     def __init__(self, network: TrainedNetwork, head: int, only_tail: bool) -> None:
         self._network, self._head, self._only_tail = network, head, only_tail
 
@@ -110,10 +112,6 @@ class HeadScores(Fitted):
         tastes = _pair_products(queries, rows, arrays["vectors"], movies)
         lifts = queries[rows, -1] * arrays["lifts"][network.periods(batch)[rows], movies]
         return tastes + arrays["shares"][movies] + lifts - np.log(totals)[rows], tastes
-
-    def explain(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
-        otherwise = "liked by people with a history like yours"
-        return because_of_closest(batch, rows, movies, self._network.vectors, otherwise)
 
 
 @kernel

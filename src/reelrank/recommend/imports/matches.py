@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import polars as pl
 
-from reelrank.recommend.title_matches import Candidate, MovieId
-from reelrank.recommend.titles import Titles, label_with_id
+from reelrank.recommend.titles.lookup import Titles, label_with_id
+from reelrank.recommend.titles.matches import Candidate, MovieId
 
+_MOST_LISTED = 500
 _IMDB_NUMBER = re.compile(r"(?:.*/title/)?(?:tt)?(\d+)(?:/.*)?")
 _NOT_A_MOVIE = re.compile(r"^tv$|series|episode|season|show|game|podcast|music ?video", re.IGNORECASE)
 
@@ -16,13 +18,13 @@ _NOT_A_MOVIE = re.compile(r"^tv$|series|episode|season|show|game|podcast|music ?
 class Entry(NamedTuple):
     """What one row says about its movie. Text is empty where the file says nothing."""
 
-    movie_id: str
-    imdb_id: str
-    tmdb_id: str
-    title: str
-    original_title: str
-    kind: str
-    year: int | None
+    movie_id: str = ""
+    imdb_id: str = ""
+    tmdb_id: str = ""
+    title: str = ""
+    original_title: str = ""
+    kind: str = ""
+    year: int | None = None
 
     @property
     def name(self) -> str:
@@ -35,6 +37,7 @@ class Entry(NamedTuple):
 class Outcome(NamedTuple):
     movie_id: MovieId | None = None
     reason: str | None = None
+    namesakes: tuple[MovieId, ...] = ()  # one of which it means
 
 
 def _look_up(texts: list[str], known: pl.Series, movie_ids: pl.Series) -> list[MovieId | None]:
@@ -75,7 +78,7 @@ def _by_titles(entries: Sequence[Entry], titles: Titles) -> list[list[Candidate]
     return found
 
 
-def _outcome(entry: Entry, movies: list[Candidate], linked: set[MovieId]) -> Outcome:
+def _outcome(entry: Entry, movies: list[Candidate], linked: set[MovieId], last_year: int | None) -> Outcome:
     if _NOT_A_MOVIE.search(entry.kind):
         return Outcome(reason=f"not a movie: {entry.kind}")
     if entry.movie_id and not entry.title:
@@ -86,19 +89,52 @@ def _outcome(entry: Entry, movies: list[Candidate], linked: set[MovieId]) -> Out
     if len(movies) == 1:
         return Outcome(movies[0].movie_id)
     if movies:
-        return Outcome(reason="ambiguous: " + "; ".join(map(label_with_id, movies)))
+        return Outcome(
+            reason="ambiguous: " + "; ".join(map(label_with_id, movies)),
+            namesakes=tuple(m.movie_id for m in movies),
+        )
+    if last_year and (entry.year or 0) > last_year:
+        return Outcome(reason=f"not in the catalogue, which ends in {last_year}")
     return Outcome(reason="not in the catalogue" if entry.name else "no title or id")
 
 
-def match_entries(
-    entries: Sequence[Entry], titles: Titles, links: pl.DataFrame, movie_ids: pl.Series
-) -> list[Outcome]:
-    """Match by id, and the rows that are left by title and year."""
-    outcomes = [Outcome(movie_id) for movie_id in _by_ids(entries, links, movie_ids)]
-    left = [index for index, outcome in enumerate(outcomes) if outcome.movie_id is None]
-    linked: set[MovieId] = set()
-    if not links.is_empty() and any(entries[index].imdb_id for index in left):
-        linked = set(links.drop_nulls("imdb_id")["movie_id"].to_list())
-    for index, movies in zip(left, _by_titles([entries[index] for index in left], titles), strict=True):
-        outcomes[index] = _outcome(entries[index], movies, linked)
-    return outcomes
+@dataclass(frozen=True)
+class Matcher:
+    titles: Titles
+    links: pl.DataFrame
+    movie_ids: pl.Series
+
+    def outcomes(self, entries: Sequence[Entry]) -> list[Outcome]:
+        """Match by id, and the rows that are left by title and year."""
+        outcomes = [Outcome(movie_id) for movie_id in _by_ids(entries, self.links, self.movie_ids)]
+        left = [index for index, outcome in enumerate(outcomes) if outcome.movie_id is None]
+        linked: set[MovieId] = set()
+        if not self.links.is_empty() and any(entries[index].imdb_id for index in left):
+            linked = set(self.links.drop_nulls("imdb_id")["movie_id"].to_list())
+        for index, movies in zip(
+            left, _by_titles([entries[index] for index in left], self.titles), strict=True
+        ):
+            outcomes[index] = _outcome(entries[index], movies, linked, self.titles.last_year)
+        return outcomes
+
+    def rows(self, entries: Sequence[Entry], lines: Sequence[int]) -> pl.DataFrame:
+        """Each one's line, title, and either its movie_id or a reason. `meant` has all that it may stand for."""
+        outcomes, kind = self.outcomes(entries), self.movie_ids.dtype
+        meant = [list(one.namesakes) if one.movie_id is None else [one.movie_id] for one in outcomes]
+        return pl.DataFrame(
+            [
+                pl.Series("line", lines, pl.Int64),
+                pl.Series("title", [entry.name for entry in entries], pl.String),
+                pl.Series("reason", [outcome.reason for outcome in outcomes], pl.String),
+                pl.Series("movie_id", [outcome.movie_id for outcome in outcomes], kind),
+                pl.Series("meant", meant, pl.List(kind)),
+            ]
+        )
+
+
+def listed(unmatched: pl.DataFrame) -> str:
+    """Some rows of line, title and reason, for a notice."""
+    lines = "".join(
+        f"\n  line {line}: {title}: {why}" for line, title, why in unmatched.head(_MOST_LISTED).rows()
+    )
+    return lines + f"\n  and {len(unmatched) - _MOST_LISTED:,} more" * (len(unmatched) > _MOST_LISTED)

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import polars as pl
 
 from reelrank.errors import ReelrankError
-from reelrank.recommend.import_matches import Entry
+from reelrank.recommend.imports.matches import Entry
 from reelrank.sources.columns import LINKS, MOVIES, RATINGS
 from reelrank.sources.personal import parse_numbers, parse_times, read_rows
+from reelrank.sources.unpack import InputFile
 
 _USUAL = {column.field: column.names for column in (*RATINGS, *MOVIES, *LINKS)}
 
@@ -24,12 +24,12 @@ YEAR = [name for name in _USUAL["year"] if "year" in name]
 KIND = ["titletype", "mediatype", "type"]
 RATING = ["yourrating", "yourated", "myrating", "myscore", "rating10", *_USUAL["rating"]]
 TIME = ["watcheddate", "datewatched", *_USUAL["moment"]]
-_MOVIE = [*TITLE, *MOVIE_ID, *ID_OR_TITLE, *IMDB_ID, *TMDB_ID]
+MOVIE = [*TITLE, *MOVIE_ID, *ID_OR_TITLE, *IMDB_ID, *TMDB_ID]
 
 _YEAR = re.compile(r"((?:1[89]|20)\d\d)(?:[.,]0+)?")
 
 
-def _are_ids(texts: pl.Series, movie_ids: pl.Series) -> bool:
+def are_ids(texts: pl.Series, movie_ids: pl.Series) -> bool:
     if movie_ids.dtype == pl.String and texts.is_in(movie_ids.implode()).any():
         return True
     return bool(texts.str.contains(r"^[0-9.]*$").all())
@@ -38,24 +38,23 @@ def _are_ids(texts: pl.Series, movie_ids: pl.Series) -> bool:
 class Columns:
     """A personal file, read a column at a time. An absent column is a column of blanks."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._rows = read_rows(path, {*_MOVIE, *YEAR, *RATING})
+    def __init__(self, file: InputFile) -> None:
+        self.file, self._rows = file, read_rows(file, {*MOVIE, *YEAR, *RATING})
         self.lines = [line for line, _ in self._rows]
-        if not self._rows:
-            raise ReelrankError(f"{path} has no rows below its header.")
-        if not self.header(_MOVIE):
-            raise ReelrankError(f'{path} does not name its movies. Call a column "title" or "movie_id".')
+        if self._rows and not self.header(MOVIE):
+            raise ReelrankError(
+                f'{file.label} does not name its movies. Call a column "title" or "movie_id".'
+            )
 
     def header(self, names: Sequence[str]) -> str | None:
-        return next((name for name in names if name in self._rows[0][1]), None)
+        return next((name for name in names if self._rows and name in self._rows[0][1]), None)
 
     def texts(self, names: Sequence[str]) -> list[str]:
         header = self.header(names)
         return [row[header] if header else "" for _, row in self._rows]
 
     def error(self, index: int, problem: str) -> ReelrankError:
-        return ReelrankError(f"{self._path}, line {self.lines[index]}: {problem}")
+        return ReelrankError(f"{self.file.label}, line {self.lines[index]}: {problem}")
 
     def ratings(self) -> list[float | None]:
         texts = self.texts(RATING)
@@ -78,7 +77,9 @@ class Columns:
         ids, titles = self.texts(MOVIE_ID), self.texts(TITLE)
         if not any(titles):
             vague = self.texts(ID_OR_TITLE)
-            if self.header(ID_OR_TITLE) == "name" or not _are_ids(pl.Series(vague), movie_ids):
+            if self.header(ID_OR_TITLE) == "name" or not are_ids(
+                pl.Series(vague, dtype=pl.String), movie_ids
+            ):
                 titles = vague
             elif not any(ids) and not self.header(IMDB_ID + TMDB_ID):
                 ids = vague

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from reelrank.recommend.title_keys import (
+from reelrank.recommend.titles.keys import (
     BRACKETED_YEAR,
     Match,
     article_first,
@@ -101,6 +101,21 @@ def continuations(keys: pl.DataFrame, asked: pl.DataFrame) -> list[Candidate]:
         )
         found += [Candidate._make((*movie, Match.PART, year)) for movie in hits[MOVIE_COLUMNS].rows()]
     return found
+
+
+def beginnings(keys: pl.DataFrame, asked: pl.DataFrame, count: int) -> list[MovieId]:
+    """The most rated movies with a name that holds the text from a word on. A whole name counts tenfold."""
+    found = []
+    for typed, key, year in asked.unique(["key", "asked_year"]).select("typed", "key", "asked_year").rows():
+        words = r"\W+".join(re.findall(r"[^\W_]+", typed))
+        hits = pl.col("key").str.starts_with(key) | (
+            pl.col("spelling").str.contains(rf"\b{words}") & bool(words)
+        )
+        fits = (pl.col("year") - year).abs() < 2 if year else pl.lit(True)
+        weight = (pl.col("rating_count") + 1) * (1 + 9 * (pl.col("key") == key))
+        found.append(keys.filter(hits, fits, pl.lit(key != "")).select("movie_id", weight=weight))
+    best = pl.concat(found).sort("weight", "movie_id", descending=[True, False])
+    return best["movie_id"].unique(maintain_order=True).head(count).to_list()
 
 
 def by_ratings(movies: Sequence[Candidate]) -> list[Candidate]:

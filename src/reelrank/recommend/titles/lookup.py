@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import polars as pl
 
 from reelrank.errors import ReelrankError
 from reelrank.progress import log
-from reelrank.recommend.title_keys import Match
-from reelrank.recommend.title_matches import (
+from reelrank.recommend.titles.keys import Match
+from reelrank.recommend.titles.matches import (
     MOVIE_COLUMNS,
     Candidate,
     MovieId,
     Years,
+    beginnings,
     by_ratings,
     candidates,
     contenders,
@@ -21,6 +23,7 @@ from reelrank.recommend.title_matches import (
 )
 
 MAX_CHOICES = 12
+CLEAR_LEAD = 100  # times the ratings, with which a typed title goes to one of its namesakes
 MAX_SHARE_OF_YEARS_OFF = 0.05
 
 _ID = re.compile(r"(?:^|\s)id:\s*(\S.*)$")
@@ -34,37 +37,66 @@ class Titles:
     """Looks titles up in the table that `title_keys` makes."""
 
     def __init__(self, keys: pl.DataFrame) -> None:
-        self._keys = keys
+        self._keys, self._meaning = keys, lru_cache(10_000)(self._find)
+        self.last_year: int | None = keys.select(pl.max("year")).item()
 
     def find(self, text: str) -> MovieId:
         """The movie that a typed title, or `id:123`, means. Raises with the choices if that is not clear."""
-        text = text.strip()
+        movie_id, notice = self._meaning(text.strip())
+        if notice:
+            log.info("%s", notice)
+        return movie_id
+
+    def search(self, text: str, count: int) -> list[MovieId]:
+        """For a title that is still being typed: those with words that begin like its own, or else near misses."""
+        asked = query_keys([(text.strip(), None)])
+        found = beginnings(self._keys, asked, count)
+        if not found:
+            from reelrank.recommend.titles.typos import suggestions
+
+            found = [movie.movie_id for movie in suggestions(self._keys, asked, count)]
+        return found
+
+    def _find(self, text: str) -> tuple[MovieId, str]:
         if found := _ID.search(text):
             if not (known := self._with_id(found[1])):
                 raise ReelrankError(f"No movie has the id {found[1]}.")
-            return known[0].movie_id
+            return known[0].movie_id, ""
         asked = query_keys([(text, None)])
         named = candidates(self._keys, asked).get(0, [])
         if all(movie.match > Match.FOLDED for movie in named):
             named += [movie for movie in continuations(self._keys, asked) if movie.fits_year]
         choices = contenders(named, Years.CHOSEN)
         if named and not choices:
-            raise ReelrankError(f'No movie "{text}" is from that year. Did you mean:{self._list(named)}')
+            raise ReelrankError(
+                f'No movie "{text}" is from that year.{self._extent} Did you mean:{self._list(named)}'
+            )
         if not named:
-            from reelrank.recommend.title_typos import corrections, suggestions  # exact titles skip rapidfuzz
+            from reelrank.recommend.titles.typos import (  # exact titles skip rapidfuzz
+                corrections,
+                suggestions,
+            )
 
             choices = contenders(corrections(self._keys, asked), Years.CHOSEN)
             if not choices:
                 nearest = suggestions(self._keys, asked)
                 advice = f" Did you mean:{self._lines(nearest)}" if nearest else ""
                 advice += f"\nFor the movie with that id, write id:{text}" * bool(self._with_id(text))
-                raise ReelrankError(f'No movie matches "{text}".{advice}')
-        if len(choices) > 1:
+                raise ReelrankError(f'No movie matches "{text}".{self._extent}{advice}')
+        movie, *others = choices
+        if others and movie.rating_count >= CLEAR_LEAD * max(others[0].rating_count, 1):
+            return (
+                movie.movie_id,
+                f'Taking "{text}" to mean {movie.title}, by far the most rated of {len(choices)}.',
+            )
+        if others:
             raise ReelrankError(f'"{text}" fits {len(choices)} movies. Give one of:{self._list(choices)}')
-        movie = choices[0]
-        if not named or movie.match > Match.FOLDED or movie.year_gap:
-            log.info('Taking "%s" to mean %s.', text, movie.title)
-        return movie.movie_id
+        is_loose = not named or movie.match > Match.FOLDED or movie.year_gap > 0
+        return movie.movie_id, f'Taking "{text}" to mean {movie.title}.' * is_loose
+
+    @property
+    def _extent(self) -> str:
+        return f" The catalogue ends in {self.last_year}." * bool(self.last_year)
 
     def match(self, rows: Sequence[tuple[str, int | None]]) -> list[list[Candidate]]:
         """For each (title, year) of a file, the movies in question. Typos and parts of titles find none."""

@@ -6,10 +6,12 @@ import polars as pl
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
-from reelrank.recommend.title_keys import Match, fold
-from reelrank.recommend.title_matches import Candidate, by_ratings, candidates, far_more_rated
+from reelrank.recommend.titles.keys import Match, fold
+from reelrank.recommend.titles.matches import Candidate, by_ratings, candidates, far_more_rated
 
 _NUMERAL = re.compile(r"\b(?:\d+|[iv]{2,})\b")
+_WORD = re.compile(r"[^\s:,-]+")
+_SHORT = 8  # letters
 
 
 def _slips_allowed(key: str) -> int:
@@ -26,6 +28,17 @@ def _keys_of_length(keys: pl.DataFrame, shortest: float, longest: float) -> list
     return keys["key"].filter(keys["key"].str.len_chars().is_between(shortest, longest)).to_list()
 
 
+def _is_slip(keys: pl.DataFrame, reading: pl.DataFrame, found: str) -> bool:
+    """Most titles that a catalogue lacks are a letter from one that it has, so a slip must look like one.
+
+    It leaves the first letter and the number of words alone. In a short title, it replaces no letter.
+    """
+    typed, key = reading.select("typed", "key").row(0)
+    lengths = {len(_WORD.findall(spelling)) for spelling in keys.filter(key=found)["spelling"]}
+    is_replaced = len(key) == len(found) < _SHORT and sorted(key) != sorted(found)
+    return key[:1] == found[:1] and len(_WORD.findall(typed)) in lengths and not is_replaced
+
+
 def corrections(keys: pl.DataFrame, asked: pl.DataFrame) -> list[Candidate]:
     """The movies that are the fewest slips away, without titles far less rated than another as near."""
     options: list[tuple[int, list[Candidate]]] = []
@@ -37,7 +50,7 @@ def corrections(keys: pl.DataFrame, asked: pl.DataFrame) -> list[Candidate]:
         pool = _keys_of_length(keys, len(key) - slips, len(key) + slips)
         near = process.extract(key, pool, scorer=OSA.distance, score_cutoff=slips, limit=30)
         for found, distance in {hit[0]: hit[1] for hit in near}.items():
-            if all(number in found for number in numbers):
+            if all(number in found for number in numbers) and _is_slip(keys, reading, found):
                 movies = [movie for movie in _movies_under(keys, reading, [found]) if movie.fits_year]
                 options += [(distance, movies)] if movies else []
     fewest = min((distance for distance, _ in options), default=0)

@@ -1,0 +1,1 @@
+"""The model folder that `reelrank fit` writes: all that lists are made from, with no pickle."""

@@ -1,0 +1,1 @@
+"""The files that people bring: their ratings, and lists of movies."""

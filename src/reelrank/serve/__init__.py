@@ -1,0 +1,1 @@
+"""`reelrank serve`: a fitted model over HTTP, and a page to try it on."""

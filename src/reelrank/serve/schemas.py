@@ -1,0 +1,70 @@
+"""What a request may hold and what comes back, with the limits. The OpenAPI page is made from these."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, StringConstraints
+
+from reelrank import defaults
+
+MOST_BYTES, MOST_UPLOAD_BYTES = 2 * 10**6, 5 * 10**6
+MOST_N, MOST_NAMED, MOST_RATINGS, MOST_TEXT = 1000, 100, 20_000, 300
+
+Text = Annotated[StrictStr, StringConstraints(max_length=MOST_TEXT)]
+Id = Annotated[StrictInt, Field(gt=-(2**63), lt=2**63)] | Text
+Texts = Text | Annotated[list[Text], Field(max_length=MOST_NAMED)]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+
+
+class Rating(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    movie_id: Id
+    rating: Number = Field(description="On the scale of the data.")
+    rated_at: datetime | None = Field(
+        None, description="ISO 8601 or epoch seconds; in UTC unless it says otherwise."
+    )
+
+
+class Wish(BaseModel):
+    """`user`, `ratings`, `like` and `dislike` add up to one person. With none of them, the answer is the chart."""
+
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"like": ["the matrix"], "n": 5}]}
+    )
+
+    user: Id | None = Field(None, description="A user of the data.")
+    ratings: list[Rating] = Field(
+        [], max_length=MOST_RATINGS, description="They count at once, and are not stored."
+    )
+    like: list[Id] = Field([], max_length=MOST_NAMED, description="Ids, or titles as text.")
+    dislike: list[Id] = Field([], max_length=MOST_NAMED)
+    n: StrictInt = Field(defaults.LIST_LENGTH, ge=1, le=MOST_N)
+    only: list[Id] | None = Field(None, description="Ids: the list is made of these alone.")
+    exclude: list[Id] | None = None
+    genre: Texts | None = Field(None, description="Any of these.")
+    year: Id | None = Field(None, description="1999, 1990-1999, 1990-, -1979 or 1990s.")
+    tag: Texts | None = Field(None, description="Any of these.")
+    unrated: bool = Field(False, strict=True, description="Only movies that nobody has rated yet.")
+    novelty: Number | None = Field(None, ge=0, le=1, description="From familiar to novel; for the flagship.")
+
+
+class Movie(BaseModel):
+    movie_id: int | str
+    title: str | None
+    year: int | None
+    genres: str | None
+
+
+class Found(Movie):
+    rating_count: int
+
+
+class Similar(Movie):
+    rank: int
+    score: float
+    reason: str
+
+
+class Recommended(Similar):
+    predicted_rating: float | None
