@@ -5,6 +5,8 @@ PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-c
 
 # Through the environment, a path with spaces or quotes reaches reelrank as it was typed.
 export DATA
+# pip is told to compile nothing, so each module must be compiled, and kept, when it is first used.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: benchmark test lint wheel-check speed accuracy lock
 

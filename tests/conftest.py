@@ -29,6 +29,7 @@ def pytest_collection_modifyitems(items):
         "workspace/",
         "evaluate/",
         "recommend/",
+        "serve/",
         "cli/",
         "report/",
         "",
@@ -66,6 +67,29 @@ def demo_data(tmp_path_factory):
 def demo(demo_data, tmp_path_factory):
     """A full benchmark of the demo data. Tests that would change it use `demo_copy`."""
     return reelrank.benchmark(demo_data, workspace=tmp_path_factory.mktemp("demo"), threads=2, **QUICK)
+
+
+@pytest.fixture(scope="session")
+def served(demo, tmp_path_factory):
+    """A copy in which the models that serve people are built once."""
+    return reelrank.Workspace(shutil.copytree(demo.path, tmp_path_factory.mktemp("served") / "w"))
+
+
+@pytest.fixture(scope="session")
+def model(served, tmp_path_factory):
+    return served.fit(tmp_path_factory.mktemp("model"))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    found = list(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))))
+    if not found:
+        pytest.skip("needs Chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    quiet = "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found[0], args=quiet.split())
 
 
 @pytest.fixture

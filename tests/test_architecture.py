@@ -24,6 +24,7 @@ LAYERS = [
     "settings",
     "evaluate",
     "recommend",
+    "serve",
     "report",
     "api",
     "cli",

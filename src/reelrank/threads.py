@@ -4,9 +4,11 @@ Kernels release the GIL and run in plain threads. That compiles faster than Numb
 and, unlike it, is safe when callers use threads too.
 """
 
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -54,10 +56,16 @@ def in_threads(work: Callable[[int, int], object], count: int, threads: int, lea
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """BLAS rounds differently with each thread count. Import the library that will call it first."""
-    from threadpoolctl import threadpool_limits
-
-    limits: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    limits: AbstractContextManager[object] = _libraries(len(sys.modules)).limit(limits=1, user_api="blas")
     return limits
+
+
+@lru_cache(1)
+def _libraries(imported_modules: int) -> Any:
+    """Finding them takes a millisecond, and only an import can add one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @contextmanager

@@ -51,8 +51,8 @@ def test_an_input_is_never_overwritten(demo, tmp_path):
 
 
 def test_a_second_value_does_not_displace_the_first(demo):
-    files = ["--ratings", __file__, "--ratings", __file__]
-    assert "--ratings takes one value" in refusal("recommend", *files, "--workspace", demo.path)
+    files = ["--user", 1, "--only", __file__, "--only", __file__]
+    assert "--only takes one value" in refusal("recommend", *files, "--workspace", demo.path)
     assert (
         len(
             cli_rows("top", "--genre", "comedy", "--genre", "drama", "--damping", 5, "--workspace", demo.path)

@@ -44,11 +44,12 @@ def test_transitions_by_hand():
 
 
 @pytest.mark.parametrize("is_for_now", [True, False])
-def test_momentum_fades_by_the_share_of_ratings_made_since(train, is_for_now):
+def test_momentum_fades_by_the_share_of_ratings_made_since(train, is_for_now, monkeypatch):
+    monkeypatch.setattr(train, "catalogue", replace(train.catalogue, is_for_now=is_for_now))
     everyone = train.users()
-    users = replace(everyone.slice(0, 20), catalogue=replace(train.catalogue, is_for_now=is_for_now))
+    users = everyone.slice(0, 20)
     rows, movies = np.repeat(np.arange(20), 5), np.tile(np.arange(5), 20)
-    own, overall = momentum.Momentum().fit(train).faded(users, rows, movies)
+    own, overall = momentum.RecentRatings(momentum.Momentum().learn(train)).faded(users, rows, movies)
     times, scale = np.sort(everyone.seconds), 3
     for pair, now in enumerate(users.moments[rows]):
         ages = (

@@ -11,9 +11,11 @@ import polars as pl
 import pytest
 
 from reelrank.errors import ReelrankError
+from reelrank.recommend.imports.matches import Matcher
 from reelrank.recommend.imports.ratings import read_ratings
 from reelrank.recommend.titles.keys import title_keys
 from reelrank.recommend.titles.lookup import Titles
+from reelrank.sources.personal import small_file
 
 MOVIES = pl.DataFrame(
     [
@@ -41,7 +43,8 @@ def read(tmp_path):
     def read(text, movies=MOVIES, links=LINKS, scale_top=5.0, name="mine.csv", **options):
         path = tmp_path / name
         path.write_text(text, encoding="utf-8")
-        return read_ratings(path, Titles(title_keys(movies)), links, movies["movie_id"], scale_top, **options)
+        matcher = Matcher(Titles(title_keys(movies)), links, movies["movie_id"])
+        return read_ratings(small_file(path), matcher, scale_top, **options)
 
     return read
 
@@ -213,7 +216,7 @@ def match_generated_export(movies: pl.DataFrame, titles: Titles, path: Path, see
         writer.writerow(["Timestamp", "Name", "Year", "Rating"])
         for movie_id, title in rng.sample(movies.select("movie_id", "title").rows(), 2000):
             writer.writerow([10**9 + movie_id, *as_people_spell(title, rng), 4])
-    imported = read_ratings(path, titles, LINKS.clear(), movies["movie_id"], 5.0)
+    imported = read_ratings(small_file(path), Matcher(titles, LINKS.clear(), movies["movie_id"]), 5.0)
     right = imported.ratings.filter(pl.col("rated_at").dt.epoch("s") - 10**9 == pl.col("movie_id")).height
     return right, 2000 - right - imported.unmatched.height
 

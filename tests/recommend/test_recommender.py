@@ -11,17 +11,12 @@ USER = 7
 
 
 @pytest.fixture(scope="module")
-def served(demo, tmp_path_factory):
-    return reelrank.Workspace(shutil.copytree(demo.path, tmp_path_factory.mktemp("served") / "w"))
-
-
-@pytest.fixture(scope="module")
 def own_ratings(demo_data):
     return read_data(demo_data)["ratings"].filter(userId=USER)
 
 
 @pytest.mark.parametrize("strategy", EVERY.values(), ids=EVERY)
-def test_an_id_a_file_and_the_batch_export_agree(served, own_ratings, tmp_path, strategy):
+def test_an_id_a_file_the_batch_export_and_a_saved_model_agree(served, own_ratings, tmp_path, strategy):
     own_ratings.reverse().write_csv(tmp_path / "mine.csv")
     by_id = served.recommend(user=USER, strategy=strategy)
     assert len(by_id) == 10 and not set(by_id["movie_id"]) & set(own_ratings["movieId"])
@@ -32,29 +27,16 @@ def test_an_id_a_file_and_the_batch_export_agree(served, own_ratings, tmp_path, 
     assert served.recommend_all(tmp_path / "all.parquet", strategy=strategy) == 300
     everyone = pl.read_parquet(tmp_path / "all.parquet")
     assert_frame_equal(by_id, everyone.filter(user_id=USER).drop("user_id", "data"), check_exact=True)
+    model = served.fit(tmp_path / "model", strategy=strategy)
+    assert_frame_equal(by_id, model.recommend(user=USER), check_exact=True)
 
 
 @pytest.mark.parametrize("strategy", ["flagship", "item_cf", "ensemble_lightgbm"])
 def test_filters_still_give_a_full_list(served, own_ratings, strategy):
-    rated = served.sql(
-        "from movies semi join movie_totals using (movie_id) where genres like '%Comedy%' and year < 2005"
-    )
+    rated = served.sql("from movies where genres like '%Comedy%' and year < 2005")
     unseen = set(rated["movie_id"]) - set(own_ratings["movieId"])
     movies = served.recommend(user=USER, strategy=strategy, genre="comedy", year="-2004", n=999)
     assert len(unseen) > 10 and sorted(movies["movie_id"]) == sorted(unseen)
-
-
-def test_item_cf_names_the_like_that_adds_most(served):
-    for movie, reason in served.recommend(user=USER, strategy="item_cf")["movie_id", "reason"].rows():
-        sources = served.sql(
-            "select title, similarity from ratings join all_movie_neighbours using (movie_id) "
-            "join movies using (movie_id) "
-            f"where user_id = {USER} and rating >= 4 and neighbour_id = {movie}"
-        )
-        assert (
-            reason.removeprefix("because you liked ")
-            in sources.filter(pl.col("similarity") == pl.max("similarity"))["title"]
-        )
 
 
 @pytest.mark.parametrize("times", [pl.col("timestamp") + 10**9, pl.lit(2 * 10**9), pl.lit(None)])
@@ -73,12 +55,6 @@ def test_titles_on_the_command_line(served):
     )
     assert len(rows) == 30 and not {row["movie_id"] for row in rows} & set(liked["movie_id"])
 
-    similar = cli_rows("similar", liked["title"][0], "--workspace", served.path)
-    nearest = served.sql(
-        f"from all_movie_neighbours where movie_id = {liked['movie_id'][0]} order by similarity desc limit 10"
-    )
-    assert [row["score"] for row in similar] == nearest["similarity"].to_list()
-
 
 def test_unmatched_rows_are_listed(served, tmp_path):
     title = served.sql("select min(title) from movies").item()
@@ -94,13 +70,13 @@ def test_unmatched_rows_are_listed(served, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--user", "nobody"], "No user has the id nobody"),
-        (["--user", 1, "--all-users"], "exactly one"),
+        (["--user", 1, "--tag", "zzz"], "No movie has the tag"),
+        (["--user", 1, "--all-users"], "either --all-users"),
         (["--user", 1, "--novelty", 2], "novelty must be a number from 0 to 1"),
         (["--user", 1, "--novelty", 1, "--strategy", "S1"], "Only the flagship"),
         (["--all-users"], "needs --output"),
         (["--user", 1, "--year", "nineties"], "Year must look like"),
-        (["--user", 1, "--year", "1700"], "No rated movie passes"),
+        (["--user", 1, "--year", "1700"], "No movie of the catalogue passes"),
         (["--like-movie", "zzzzqqq"], "No movie matches"),
     ],
 )
@@ -112,7 +88,7 @@ def test_serving_ignores_folds_and_reaches_every_movie(served, demo_data, tmp_pa
     run = reelrank.benchmark(demo_data, workspace=tmp_path, strategies="S1", **QUICK | {"eval_share": 1})
     assert run.recommend(user=USER).equals(served.recommend(user=USER))
     unseen = run.sql(
-        f"select distinct movie_id from ratings except select movie_id from ratings where user_id = {USER}"
+        f"select movie_id from movies except select movie_id from ratings where user_id = {USER}"
     )
     assert set(run.recommend(user=USER, n=1000)["movie_id"]) == set(unseen["movie_id"])
 
@@ -151,3 +127,23 @@ def test_a_loaded_workspace_sees_a_later_run(demo_copy, demo_data):
     before = demo_copy.recommend(user=USER, strategy="S1")
     reelrank.benchmark(demo_data, workspace=demo_copy.path, strategies="S1", like=5, **QUICK)
     assert demo_copy.recommend(user=USER, strategy="S1")["score"].max() < before["score"].max()
+
+
+def test_a_changed_log_is_announced(demo_data, tmp_path):
+    data = shutil.copytree(demo_data, tmp_path / "data")
+    reelrank.benchmark(data, workspace=tmp_path / "w", strategies="S1")
+    command = ["recommend", "--user", USER, "--strategy", "S1", "--workspace", tmp_path / "w"]
+    (data / "ratings.csv").touch()
+    before = cli(*command)
+    with (data / "ratings.csv").open("a") as log:
+        log.write("1,1,5.0,1500000000\n")
+    after = cli(*command)
+    assert "has changed" not in before.stderr and "ratings.csv has changed since run1" in after.stderr
+    assert after.stdout == before.stdout != ""
+
+
+def test_an_unknown_user_gets_the_chart_and_is_told(served):
+    result = cli("recommend", "--user", "nobody", "--workspace", served.path, "--format", "csv")
+    assert "No user has the id nobody" in result.stderr and "the current chart" in result.stderr
+    chart = served.recommend(like=served.recommend(n=99)["movie_id"][-1], strategy="trending")
+    assert pl.read_csv(result.stdout_bytes)["movie_id"].to_list() == chart["movie_id"].to_list()

@@ -18,7 +18,7 @@ MOVIES = [
     (6, "1917 (2019)", 2019, 50),
     (7, "Blade Runner (1982)", 1982, 400),
     (8, "Blade Runner 2049 (2017)", 2017, 90),
-    (9, "Psycho (1998)", 1998, 2),
+    (9, "Psycho (1998)", 1998, 3),
     (10, "Psycho (1960)", 1960, 280),
     (11, "Emma (1996)", 1996, 80),
     (12, "Emma (1996)", 1996, 5),
@@ -41,11 +41,17 @@ MOVIES = [
     (29, "Split (2017)", 2017, 60),
     (30, "Split (2016)", 2016, 1),
     (31, "Harry Potter and the Goblet of Fire (2005)", 2005, 200),
-    (32, "Harry Potter: A History of Magic (2017)", 2017, 1),
+    (32, "Harry Potter: A History of Magic (2017)", 2017, 3),
     (33, "Avventura, L' (1960)", 1960, 9),
     (34, "Thing, The (1982)", 1982, 150),
-    (35, "Thing (2015)", 2015, 1),
+    (35, "Thing (2015)", 2015, 2),
     (36, "Шинель (1959)", 1959, 1),
+    (37, "Net, The (1995)", 1995, 120),
+    (38, "Poker (2001)", 2001, 40),
+    (39, "Fargo (1996)", 1996, 400),
+    (40, "Fargo (1952)", 1952, 4),
+    (41, "Big Sleep, The (1946)", 1946, 70),
+    (42, "Step Brothers (2008)", 2008, 70),
 ]
 
 
@@ -149,6 +155,35 @@ def test_choices_come_most_rated_first_and_are_accepted_back(titles, text, movie
 def test_only_true_namesakes_need_their_id(titles):
     assert offered(titles, "hamlet") == ["Hamlet (1991)", "Hamlet (1990)"]
     assert offered(titles, "emma") == ["Emma (1996) id:11", "Emma (1996) id:12"]
+
+
+def test_a_namesake_with_a_hundred_times_the_ratings_wins_but_not_in_a_file(titles, caplog):
+    with caplog.at_level(logging.INFO, "reelrank"):
+        assert titles.find("fargo") == titles.find("fargo") == 39
+    assert caplog.messages == ['Taking "fargo" to mean Fargo (1996), by far the most rated of 2.'] * 2
+    assert titles.find("fargo 1952") == 40 and len(titles.match([("Fargo", None)])[0]) == 2
+
+
+@pytest.mark.parametrize("text", ["Tenet", "Joker", "Poked", "The Big Step"])
+def test_a_title_that_the_catalogue_lacks_is_no_typo(titles, text):
+    with pytest.raises(ReelrankError, match=r"No movie matches .* The catalogue ends in 2022"):
+        titles.find(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "movie_ids"),
+    [
+        ("the mat", [1, 2]),
+        ("RUNN", [7, 8]),
+        ("amél", [3]),
+        ("psycho 1998", [9]),
+        ("walle", [15]),
+        ("(", []),
+        ("matirx", [1]),
+    ],
+)
+def test_search_finds_what_is_being_typed(titles, text, movie_ids):
+    assert titles.search(text, 2)[: len(movie_ids) or None] == movie_ids
 
 
 def test_another_number_is_no_typo(titles):

@@ -1,37 +1,27 @@
-import shutil
 from collections.abc import Iterator
 
 import pytest
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 import reelrank
 from reelrank import Workspace
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-QUIET = (
-    "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
-)
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
-
 
 @pytest.fixture(scope="module")
-def opened(workspace: Workspace) -> Iterator[tuple[Page, list[str]]]:
+def opened(browser, workspace: Workspace) -> Iterator[tuple[Page, list[str]]]:
     """The page at a phone's width, and each console error or request that it causes."""
     address, problems = (workspace.path / "report.html").as_uri(), []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET.split())
-        page = browser.new_page(viewport={"width": 390, "height": 800}, offline=True)
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on(
-            "request",
-            lambda sent: sent.url.startswith((address, "data:", "blob:")) or problems.append(sent.url),
-        )
-        page.goto(address)
-        page.wait_for_selector("body.ready", timeout=120_000)
-        yield page, problems
-        browser.close()
+    page = browser.new_page(viewport={"width": 390, "height": 800}, offline=True)
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on(
+        "request",
+        lambda sent: sent.url.startswith((address, "data:", "blob:")) or problems.append(sent.url),
+    )
+    page.goto(address)
+    page.wait_for_selector("body.ready", timeout=120_000)
+    yield page, problems
+    page.close()
 
 
 @pytest.fixture

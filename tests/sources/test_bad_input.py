@@ -96,7 +96,7 @@ def test_a_zip_cannot_write_outside(stage, tmp_path):
 def test_a_zip_that_swells_is_refused(stage, tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("ratings.csv", bytes(51 * 10**6))
-    with pytest.raises(ReelrankError, match="unpacks to more than 50 MB"):
+    with pytest.raises(ReelrankError, match="unpacks to more than the limit of 50 MB"):
         stage(tmp_path / "a.zip")
 
 

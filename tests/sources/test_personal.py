@@ -3,9 +3,13 @@ import pytest
 
 from reelrank.errors import ReelrankError
 from reelrank.sources import personal
-from reelrank.sources.personal import parse_numbers, parse_times, read_rows
+from reelrank.sources.personal import parse_numbers, parse_times
 
 HEADERS = ["Title", "Name", "Const"]
+
+
+def read_rows(path, headers):
+    return personal.read_rows(personal.small_file(path), headers)
 
 
 def test_spreadsheet_export(write):

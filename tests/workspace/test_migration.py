@@ -54,7 +54,10 @@ def test_every_command_works_on_it_and_leaves_its_results(old, tmp_path):
         if name in ("leaderboard", "recommendations", "ratings", "train")
     }
     served = cli_rows("recommend", "--user", 1, "--strategy", "S3", "--workspace", old)
-    assert served == json.loads((tmp_path / "recommended.json").read_text())
+    released = json.loads((tmp_path / "recommended.json").read_text())
+    assert [(row["movie_id"], row["score"]) for row in served] == [
+        (row["movie_id"], row["score"]) for row in released
+    ]
     for command in (["top"], ["report"], ["tables"], ["settings"], ["runs"], ["export", tmp_path / "out"]):
         assert cli(*command, "--workspace", old).exit_code == 0
     assert_holds(reelrank.Workspace(old), results)

@@ -1,6 +1,5 @@
 """Names for the arrays that pass between Polars, NumPy and the kernels."""
 
-import mmap
 from typing import Any
 
 import numpy as np
@@ -35,18 +34,11 @@ def scramble(bits: Ints) -> Ints:
     return bits ^ (bits >> np.uint64(31))
 
 
-def let_go(mapped: NDArray[Any], users: int) -> None:
-    """After scoring one person, unmap a stored array's pages.
+def collect(frame: pl.LazyFrame, as_written: bool = False) -> pl.DataFrame:
+    """Run a plan over frames that are already in memory, where streaming only adds overhead.
 
-    Reading a few rows can map the whole file, and several such arrays would then be resident at once.
+    For one person, improving a plan takes longer than running it `as_written`.
     """
-    source: object = mapped
-    while isinstance(source, np.ndarray):
-        source = source.base
-    if users == 1 and isinstance(source, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
-        source.madvise(mmap.MADV_DONTNEED)
-
-
-def collect(frame: pl.LazyFrame) -> pl.DataFrame:
-    """Run a plan over frames that are already in memory, where streaming only adds overhead."""
-    return frame.collect(engine="in-memory")
+    return frame.collect(
+        engine="in-memory", optimizations=pl.QueryOptFlags.none() if as_written else pl.QueryOptFlags()
+    )

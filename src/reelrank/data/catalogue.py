@@ -28,8 +28,12 @@ class Catalogue(Part):
 
     @cached_property
     def rated(self) -> Flags:
-        """Only movies that somebody has rated are ever recommended."""
+        """A benchmark's lists hold only movies that somebody has rated. They come first."""
         return to_array(self.movies["rating_count"] > 0, np.bool_)
+
+    @cached_property
+    def rated_count(self) -> int:
+        return int(self.rated.sum())
 
     @cached_property
     def is_head(self) -> Flags:
@@ -51,6 +55,10 @@ class Catalogue(Part):
             mean=pl.col("damped_mean") * (STARS / self.scale_top),
             year=pl.col("year").cast(pl.Float64).fill_null(rated_years.median()).fill_null(0),
         )
+
+    @cached_property
+    def means(self) -> Floats:
+        return self.traits["mean"].to_numpy()
 
     def stars(self, ratings: Floats) -> Floats:
         return ratings * (STARS / self.scale_top)

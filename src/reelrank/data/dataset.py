@@ -11,6 +11,7 @@ import polars as pl
 from reelrank.data.arrays import Arrays
 from reelrank.data.catalogue import Catalogue
 from reelrank.data.histories import Histories
+from reelrank.data.mapping import mapped
 from reelrank.data.profiles import Profile, Profiles
 from reelrank.errors import ReelrankError
 from reelrank.workspace import layout
@@ -212,11 +213,7 @@ class Dataset:
 
         model = self._cache.stored(layout.MODELS, name, [recipe, self.key], build)
         self._cache.charge({model.key: model.entry.seconds} | model.entry.facts.get("parts", {}))
-        return {
-            path.stem: np.asarray(np.load(path, mmap_mode="r"))
-            for path in model.paths
-            if path.suffix == ".npy"
-        }
+        return {path.stem: mapped(path) for path in model.paths if path.suffix == ".npy"}
 
     def write_table(self, name: str, about: str, recipe: object, parts: Iterable[pl.DataFrame]) -> Stored:
         """Show users something learned. `parts` is read only if the cache lacks the table."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelrank.data.arrays import Flags, Floats, Ints, let_go
+from reelrank.data.arrays import Flags, Floats, Ints
 from reelrank.data.histories import Histories
 from reelrank.models.fitted import Fitted
 from reelrank.models.head_movies import HeadMovies
@@ -35,7 +35,6 @@ class WeightSums(Fitted):
         scores = np.zeros((len(batch), len(self.head)), np.float32)
         given = (batch.starts, self._liked_slots(batch), self._weights, scores)
         in_threads(lambda first, last: _sum_rows(first, last, *given), len(batch), batch.catalogue.threads)
-        let_go(self._weights, len(batch))
         return scores
 
     def _liked_slots(self, batch: Histories) -> Ints:

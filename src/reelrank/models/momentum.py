@@ -46,20 +46,21 @@ class Momentum(Strategy):
         starts, ages, totals = _ages_by_movie(lines, clock, movie_count)
         for row in np.flatnonzero(np.diff(starts) > 1):
             ages[starts[row] : starts[row + 1]].sort()
-        return {
-            "clock": clock,
-            "starts": starts,
-            "ages": ages,
-            "totals": totals,
-            "charts": _charts(starts, ages),
-        }
+        oldest = np.where(np.diff(starts) > 0, ages[starts[1:] - 1], 0).reshape(-1, 2).max(axis=1)
+        arrays = {"clock": clock, "totals": totals, "charts": _charts(starts, ages), "first_ticks": oldest}
+        if not train.catalogue.is_for_now:
+            return arrays | {"starts": starts, "ages": ages}
+        return arrays | {"now": _faded(np.arange(movie_count) * TICKS, starts, ages, train.budget.threads)}
 
     def memory(self, size: Size) -> float:
         return timelines_memory(size) + 2 * size.ratings + 4 * _CHARTS * size.movies
 
 
 class RecentRatings(Fitted):
-    """`ages` holds in ticks, and sorted, those of movie m's likes in row 2m + 1 and of its other ratings in row 2m."""
+    """`ages` holds in ticks, and sorted, those of movie m's likes in row 2m + 1 and of its other ratings in row 2m.
+
+    Where all lists are for the end of the data, it has only the faded sums of that moment, as `now`.
+    """
 
     def __init__(self, arrays: Arrays) -> None:
         self._arrays = arrays
@@ -79,20 +80,24 @@ class RecentRatings(Fitted):
     def faded(self, batch: Histories, rows: Ints, movies: Ints) -> tuple[Floats, Floats]:
         """Candidates × (other ratings, likes) × half-lives, as of each user's moment: of that movie, and of all."""
         nows, arrays = self.ticks(batch, batch.moments), self._arrays
-        # Users with one moment share their candidates' sums.
-        pairs, back = np.unique(movies.astype(np.int64) * TICKS + nows[rows], return_inverse=True)
-        sums = np.empty((len(pairs), 2, len(HALF_LIVES)), np.float32)
-        given = (pairs, arrays["starts"], arrays["ages"], sums)
-        in_threads(lambda first, last: _fade(first, last, *given), len(pairs), batch.catalogue.threads, 1000)
+        if "now" in arrays:
+            sums = arrays["now"][movies]
+        else:  # Users with one moment share their candidates' sums.
+            pairs, back = np.unique(movies.astype(np.int64) * TICKS + nows[rows], return_inverse=True)
+            sums = _faded(pairs, arrays["starts"], arrays["ages"], batch.catalogue.threads)[back]
         shells = np.diff(arrays["totals"][np.minimum(nows[:, None] + _SHELLS, TICKS)], axis=1)
         totals = (shells[:, :, :, None] * _FADES.T[:, None, :]).sum(axis=1)
-        return sums[back], totals[rows]
+        return sums, totals[rows]
 
     def first_ticks(self) -> Ints:
         """By movie: the age of its first rating."""
-        starts, ages = self._arrays["starts"], self._arrays["ages"]
-        oldest: Ints = np.where(np.diff(starts) > 0, ages[starts[1:] - 1], 0).reshape(-1, 2).max(axis=1)
-        return oldest
+        return self._arrays["first_ticks"]
+
+
+def _faded(pairs: Ints, starts: Ints, ages: Ints, threads: int) -> Floats:
+    sums = np.empty((len(pairs), 2, len(HALF_LIVES)), np.float32)
+    in_threads(lambda first, last: _fade(first, last, pairs, starts, ages, sums), len(pairs), threads, 1000)
+    return sums
 
 
 @kernel

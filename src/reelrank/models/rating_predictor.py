@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reelrank.data.arrays import Arrays, Floats, Ints, let_go, offsets
+from reelrank.data.arrays import Arrays, Floats, Ints, offsets
 from reelrank.data.catalogue import STARS
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
@@ -24,6 +24,7 @@ from reelrank.values import Value
 _RIDGE = 800.0  # Residuals are noisier than likes, so this is above that of `ease`.
 _LENIENCY_DAMPING = 5  # imaginary ratings at the movies' means
 _MOOD_WEIGHT = 0.7  # how much of a user's recent residuals carries over to their next rating
+_LASTING_MOOD = 0.3  # and to a rating on some later day
 # A user's spread starts from so many imaginary ratings with this much squared error between them.
 _PRIOR_RATINGS, _PRIOR_SQUARES = 5, 4
 
@@ -59,14 +60,23 @@ class PredictedRatings(Part):
 
     def ratings(self, batch: Histories, rows: Ints, movies: Ints) -> Floats:
         """On the data's scale. Someone who names a few favourites has not shown that they rate everything highly."""
-        signals, catalogue = self.signals(batch, rows, movies), batch.catalogue
-        plain = catalogue.traits["mean"].to_numpy()[movies] + signals["predicted_residual"]
-        stars = np.where(batch.names_a_few[rows], plain, signals["predicted_rating"])
+        predicted, residuals, leniency = self._residuals_at(batch, rows, movies)
+        mood = leniency + _LASTING_MOOD * batch.sum_by_user(residuals * recent_shares(batch, LATELY))
+        catalogue = batch.catalogue
+        stars = catalogue.means[movies] + predicted + np.where(batch.names_a_few, 0, mood)[rows]
         ratings: Floats = np.minimum(stars, STARS) * (catalogue.scale_top / STARS)
         return ratings
 
     def signals(self, batch: Histories, rows: Ints, movies: Ints) -> dict[str, Floats]:
         """For candidates sorted by row: the predicted residual and rating, and how far the user's ratings stray."""
+        predicted, residuals, leniency = self._residuals_at(batch, rows, movies)
+        mood = leniency + _MOOD_WEIGHT * batch.sum_by_user(residuals * recent_shares(batch, LATELY))
+        spread = np.sqrt((batch.sum_by_user(residuals**2) + _PRIOR_SQUARES) / (batch.sizes + _PRIOR_RATINGS))
+        rating = batch.catalogue.means[movies] + mood[rows] + predicted
+        return {"predicted_residual": predicted, "predicted_rating": rating, "rating_spread": spread[rows]}
+
+    def _residuals_at(self, batch: Histories, rows: Ints, movies: Ints) -> tuple[Floats, Floats, Floats]:
+        """The predicted ones, those of the history, and each user's leniency."""
         head, (residuals, leniency) = self._head, _residuals(batch)
         predicted = np.zeros(len(rows))
         given = (batch.starts, head.slots_of(batch), residuals, offsets(rows, len(batch)), head.slots[movies])
@@ -75,15 +85,11 @@ class PredictedRatings(Part):
             len(batch),
             batch.catalogue.threads,
         )
-        let_go(self._weights, len(batch))
-        mood = leniency + _MOOD_WEIGHT * batch.sum_by_user(residuals * recent_shares(batch, LATELY))
-        spread = np.sqrt((batch.sum_by_user(residuals**2) + _PRIOR_SQUARES) / (batch.sizes + _PRIOR_RATINGS))
-        rating = batch.catalogue.traits["mean"].to_numpy()[movies] + mood[rows] + predicted
-        return {"predicted_residual": predicted, "predicted_rating": rating, "rating_spread": spread[rows]}
+        return predicted, residuals, leniency
 
 
 def _residuals(batch: Histories) -> tuple[Floats, Floats]:
-    errors = batch.catalogue.stars(batch.ratings) - batch.catalogue.traits["mean"].to_numpy()[batch.movies]
+    errors = batch.catalogue.stars(batch.ratings) - batch.catalogue.means[batch.movies]
     leniency = batch.sum_by_user(errors) / (batch.sizes + _LENIENCY_DAMPING)
     return errors - leniency[batch.rows], leniency
 

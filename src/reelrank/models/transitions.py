@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reelrank.data.arrays import Arrays, Flags, Floats, Ints, let_go, offsets
+from reelrank.data.arrays import Arrays, Flags, Floats, Ints, offsets
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.models.fitted import Fitted
@@ -104,7 +104,6 @@ class TransitionSums(Fitted):
         )
         given = (batch.starts, batch.movies, shares, np.array(kinds), *candidates, *self._pairs, sums)
         in_threads(lambda first, last: _sum(first, last, *given), len(batch), batch.catalogue.threads)
-        let_go(self._pairs[2], len(batch))
         return dict(zip(SIGNALS, sums.T, strict=True))
 
 

@@ -14,7 +14,7 @@ from reelrank.models.strategy import Size, Strategy
 from reelrank.models.transitions import Transitions
 from reelrank.rank.flagship_features import FlagshipFeatures
 from reelrank.rank.flagship_ranker import BlendedForest, FlagshipRanker
-from reelrank.rank.novelty import novelties, obviousness
+from reelrank.rank.novelty import novelties, obviousness, within_taste
 from reelrank.rank.pool import Offer, Retrieval
 from reelrank.rank.two_stage import Reranker, TwoStage
 from reelrank.values import setting
@@ -68,11 +68,15 @@ class FlagshipReranker(Reranker):
     def novelty(self) -> float:
         return float(self.forest.novelty)
 
-    def log_odds(self, batch: Histories, rows: pl.DataFrame, margins: Floats) -> Floats:
+    def log_odds(
+        self, batch: Histories, rows: pl.DataFrame, margins: Floats, is_served: bool = False
+    ) -> Floats:
         """Of each candidate's share of a softmax over itself and the pool."""
         users, in_pool = rows["row"].to_numpy(), rows["retrievers"].to_numpy() > 0
         if (wanted := novelties(batch, self.novelty)).any():
             margins = margins - wanted[users] * obviousness(batch.catalogue, rows)
+        if is_served and batch.novelty is None and batch.names_a_few.any():
+            margins = within_taste(batch, rows, margins)
         tops = np.full(len(batch), -np.inf, np.float32)
         np.maximum.at(tops, users[in_pool], margins[in_pool])
         leads = margins - np.nan_to_num(tops, neginf=0)[users]

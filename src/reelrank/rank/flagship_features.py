@@ -21,7 +21,7 @@ from reelrank.models.rating_predictor import PredictedRatings, RatingPredictor
 from reelrank.models.recency import LAST, LATELY, RECENT, SITTING_SECONDS, recent_shares
 from reelrank.models.transitions import SIGNALS as TRANSITIONS
 from reelrank.models.transitions import Transitions, TransitionSums
-from reelrank.rank.pool import Pool, Retrieval, by
+from reelrank.rank.pool import Pool, Retrieval
 from reelrank.rank.two_stage import Describer, Features
 from reelrank.values import setting
 
@@ -29,6 +29,7 @@ _LIKE_EDGE = 0.875  # of the threshold: midway between a like and the whole star
 _LIKE_STEEPNESS = 2  # makes a logistic curve about as steep as the normal one of the user's spread
 _QUIET = 0.2  # imaginary likes, so that none at all has a logarithm
 _CHANCE_TRANSITIONS = 1e-3  # Smaller sums are noise.
+_MANY_USERS = 4
 _YEAR = 365.25 * 86_400
 _SCALES = range(len(HALF_LIVES))
 _c = pl.col
@@ -156,22 +157,25 @@ class FlagshipDescriber(Describer):
         self.pool, self._heads, self._momentum, self._transitions = pool, heads, momentum, transitions
         self._ease, self._predictor, self._genres = ease, predictor, genres
         kept = (group for signals, group in _FEATURES.items() if left_out not in signals)
-        self._features = {name: value.cast(pl.Float32) for group in kept for name, value in group.items()}
-        self.names = list(self._features)
-        self._movies = catalogue.traits.with_columns(first_tick=pl.Series(momentum.first_ticks()))
+        features = {
+            name: value.cast(pl.Float32).alias(name) for group in kept for name, value in group.items()
+        }
+        self.names, self._features = list(features), [_c("row", "movie", "retrievers"), *features.values()]
+        self._movies = {trait.name: trait.to_numpy() for trait in catalogue.traits}
+        self._movies["first_tick"] = momentum.first_ticks()
 
     def added_to(self, batch: Histories, candidates: pl.DataFrame) -> pl.DataFrame:
         rows, movies = to_array(candidates["row"], np.int32), to_array(candidates["movie"], np.int32)
-        return collect(
-            candidates.lazy()
-            .with_columns(
-                *(pl.Series(name, values) for name, values in self._measures(batch, rows, movies).items()),
-                *(by("row", pl.Series(name, values)) for name, values in self._habits(batch).items()),
-                *(by("movie", column) for column in self._movies),
-                like_edge=_LIKE_EDGE * STARS * batch.catalogue.like_threshold / batch.catalogue.scale_top,
-            )
-            .select("row", "movie", "retrievers", **self._features)
-        )
+        columns = {
+            "row": rows,
+            "movie": movies,
+            "retrievers": candidates["retrievers"],
+            **self._measures(batch, rows, movies),
+            **{name: values[rows] for name, values in self._habits(batch).items()},
+            **{name: values[movies] for name, values in self._movies.items()},
+        }
+        frame = pl.LazyFrame([pl.Series(name, values) for name, values in columns.items()])
+        return collect(frame.select(self._features), as_written=len(batch) < _MANY_USERS)
 
     def _measures(self, batch: Histories, rows: Ints, movies: Ints) -> dict[str, Floats]:
         """By candidate."""
@@ -193,11 +197,14 @@ class FlagshipDescriber(Describer):
 
     def _habits(self, batch: Histories) -> dict[str, Floats | Ints]:
         """By user."""
-        sizes, ticks = batch.sizes, self._momentum.ticks
-        popularity, mean, year, first_tick = (trait.to_numpy()[batch.movies] for trait in self._movies)
+        sizes, ticks, catalogue = batch.sizes, self._momentum.ticks, batch.catalogue
+        popularity, mean, year, first_tick = (trait[batch.movies] for trait in self._movies.values())
         ages = batch.last_seconds[batch.rows] - batch.seconds
         known_for = np.log1p(np.maximum(first_tick - ticks(batch, batch.seconds), 0))
         return {
+            "like_edge": np.full(
+                len(batch), _LIKE_EDGE * STARS * catalogue.like_threshold / catalogue.scale_top
+            ),
             "moment": batch.moments,
             "now_tick": ticks(batch, batch.moments),
             "last_tick": ticks(batch, np.where(sizes > 0, batch.last_seconds, batch.moments)),

@@ -44,10 +44,9 @@ class BlendedForest(Forest):
     blend_contexts: Ints
     novelty: Floats  # for those who name a few movies
 
-    def margins(self, rows: pl.DataFrame, threads: int) -> Floats:
+    def margins_of(self, columns: Floats, threads: int) -> Floats:
         blend = Blend(self.blend_weights, self.blend_contexts, self.gains)
-        features = rows.select(self.features.tolist()).to_numpy(order="c")
-        return super().margins(rows, threads) + blend.scores(features)
+        return super().margins_of(columns, threads) + blend.scores(columns.T)
 
 
 @dataclass(frozen=True)

@@ -72,9 +72,14 @@ class Forest(Part):
 
     def margins(self, rows: pl.DataFrame, threads: int) -> Floats:
         """The sum of the trees for each row, before any sigmoid."""
-        columns = rows.select(self.features.tolist()).to_numpy(order="fortran").T
-        columns = np.require(columns, np.float32, ["C", "W"])
-        sums = np.full(len(rows), self.intercept, np.float32)
+        columns = np.empty((len(self.features), len(rows)), np.float32)
+        for column, name in zip(columns, self.features.tolist(), strict=True):
+            column[:] = rows.get_column(name).to_numpy()
+        return self.margins_of(columns, threads)
+
+    def margins_of(self, columns: Floats, threads: int) -> Floats:
+        """For features × rows."""
+        sums = np.full(columns.shape[1], self.intercept, np.float32)
         given = (
             columns,
             self.thresholds,
@@ -83,7 +88,7 @@ class Forest(Part):
             self.split_bytes,
             self.leaf_values,
         )
-        in_threads(lambda first, last: _add_trees(first, last, *given, sums), len(rows), threads, 4 * _BLOCK)
+        in_threads(lambda first, last: _add_trees(first, last, *given, sums), len(sums), threads, 4 * _BLOCK)
         return sums
 
 

@@ -6,7 +6,7 @@ The likeliest likes of someone who names a few movies are everybody's favourites
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Floats
+from reelrank.data.arrays import Floats, offsets
 from reelrank.data.catalogue import Catalogue
 from reelrank.data.histories import Histories
 from reelrank.models.choosing import DEPTH, ideal_gains
@@ -14,14 +14,19 @@ from reelrank.models.choosing import DEPTH, ideal_gains
 _TRIED = np.arange(41) / 80
 _HEAD_COST, _POPULARITY_COST, _TASTE_GAIN = 3.0, 0.3, 3.0  # in log-odds, at a novelty of 1
 _TAIL_LEAD = 1.2
+_FEWEST_FAMOUS, _CLEARLY = 3, 1e-3
 RIVALS = ("ease", "long_term")
 
 
 def obviousness(catalogue: Catalogue, pool: pl.DataFrame) -> Floats:
     """By candidate, what a novelty of 1 takes off its score: more for fame, less for being this user's own taste."""
-    fame = _HEAD_COST * catalogue.is_head + _POPULARITY_COST * catalogue.traits["popularity"].to_numpy()
+    movies = pool["movie"].to_numpy()
+    fame = (
+        _HEAD_COST * catalogue.is_head[movies]
+        + _POPULARITY_COST * catalogue.traits["popularity"].to_numpy()[movies]
+    )
     taste = sum(pool[name].to_numpy() for name in ("long_term_taste", "usual_genres") if name in pool)
-    costs: Floats = (fame[pool["movie"].to_numpy()] - _TASTE_GAIN * taste).astype(np.float32)
+    costs: Floats = (fame - _TASTE_GAIN * taste).astype(np.float32)
     return costs
 
 
@@ -30,6 +35,31 @@ def novelties(batch: Histories, of_newcomers: float) -> Floats:
     if batch.novelty is not None:
         return np.full(len(batch), batch.novelty, np.float32)
     return np.float32(of_newcomers) * batch.names_a_few
+
+
+def within_taste(batch: Histories, pool: pl.DataFrame, margins: Floats) -> Floats:
+    """For those who name a few movies, lower the head movies until their first ten are no more famous than they are.
+
+    Someone who names no head movie gets up to three, and someone who names nothing else any number.
+    """
+    starts, is_head = offsets(pool["row"].to_numpy(), len(batch)), batch.catalogue.is_head
+    shares = batch.sum_by_user(is_head[batch.movies] & batch.liked) / np.maximum(batch.like_counts, 1)
+    is_famous, in_pool, margins = (
+        is_head[pool["movie"].to_numpy()],
+        pool["retrievers"].to_numpy() > 0,
+        margins.copy(),
+    )
+    for user in np.flatnonzero(batch.names_a_few & (batch.like_counts > 0) & (shares < 1)):
+        own, most = (
+            slice(*starts[user : user + 2]),
+            _FEWEST_FAMOUS + int((DEPTH - _FEWEST_FAMOUS) * shares[user]),
+        )
+        famous, others = (
+            np.sort(margins[own][in_pool[own] & (is_famous[own] == kind)])[::-1] for kind in (True, False)
+        )
+        if len(famous) > most and len(others) >= DEPTH - most:
+            margins[own] -= is_famous[own] * max(famous[most] - others[DEPTH - most - 1] + _CLEARLY, 0)
+    return margins
 
 
 def choose(lists: pl.DataFrame) -> float:

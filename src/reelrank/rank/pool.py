@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Flags, collect
+from reelrank.data.arrays import Flags, collect, pair_keys
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.models.fitted import Chart, Fitted
@@ -41,6 +41,15 @@ class Retrieval(Value):
 class Pool(Part):
     def __init__(self, name: str, retrievers: Mapping[str, tuple[Fitted, int]]) -> None:
         self.name, self.retrievers = name, retrievers
+        self._ranks, pair = [f"{name}_rank" for name in retrievers], pl.col("pair")
+        ranks = pl.col(self._ranks)
+        self._combined = ranks.min(), pl.len().cast(pl.Int8).alias("retrievers")
+        self._columns = (
+            (pair // 2**32).cast(pl.Int32).alias("row"),
+            (pair % 2**32).cast(pl.Int32).alias("movie"),
+            pl.when(ranks < MOST_CANDIDATES).then(ranks),
+            pl.col("retrievers"),
+        )
 
     def bytes_per_user(self, movie_count: int) -> int:
         return max(
@@ -49,7 +58,7 @@ class Pool(Part):
 
     def candidates(self, batch: Histories) -> pl.DataFrame:
         """Sorted by row and movie, with each retriever's rank (from 0; null if absent) and their number."""
-        return batch.once(self, lambda: collect(self._union(batch)))
+        return batch.once(self, lambda: collect(self._union(batch), as_written=True))
 
     def widened(self, batch: Histories, allowed: Flags, n: int, last_resort: Fitted) -> pl.DataFrame:
         """The candidates and, where too few of a user's are `allowed`, further movies that no retriever offered."""
@@ -77,26 +86,20 @@ class Pool(Part):
         return pl.concat(one.frame().select("row", "movie") for one in lists)
 
     def _union(self, batch: Histories) -> pl.LazyFrame:
-        pair = pl.col("row").cast(pl.Int64) * 2**32 + pl.col("movie")
-        ranks = [f"{name}_rank" for name in self.retrievers]
-        offers = [
-            retriever.top(batch, size)
-            .frame()
-            .lazy()
-            .select(pair, (pl.col("rank") - 1).cast(pl.Int16).alias(rank))
-            for rank, (retriever, size) in zip(ranks, self.retrievers.values(), strict=True)
-        ]
+        lists = [retriever.top(batch, size).movies for retriever, size in self.retrievers.values()]
+        movies, sizes = np.hstack(lists), [one.shape[1] for one in lists]
+        rows, places = np.nonzero(movies >= 0)
+        ranks = np.full((len(lists), sum(sizes)), MOST_CANDIDATES, np.int16)
+        ranks[np.repeat(np.arange(len(lists)), sizes), np.arange(sum(sizes))] = np.concatenate(
+            [*map(np.arange, sizes)]
+        )
+        offers = dict(zip(self._ranks, ranks.take(places, axis=1), strict=True))
         return (
-            pl.concat(offers, how="diagonal")
-            .sort("row")
-            .group_by("row", maintain_order=True)
-            .agg(pl.col(ranks).min(), retrievers=pl.len().cast(pl.Int8))
-            .select(
-                (pl.col("row") // 2**32).cast(pl.Int32),
-                (pl.col("row") % 2**32).cast(pl.Int32).alias("movie"),
-                *ranks,
-                "retrievers",
-            )
+            pl.LazyFrame({"pair": pair_keys(rows, movies[rows, places]), **offers})
+            .sort("pair")
+            .group_by("pair", maintain_order=True)
+            .agg(*self._combined)
+            .select(*self._columns)
         )
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Flags, Floats, to_array
+from reelrank.data.arrays import Flags, Floats, Ints, to_array
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.data.validation import Validation
@@ -20,6 +20,8 @@ from reelrank.parts import Part
 from reelrank.rank.forest import Forest, sigmoid
 from reelrank.rank.pool import Pool, Retrieval, are_allowed
 from reelrank.values import Value, setting
+
+_LEADERS = 20
 
 
 class Describer(Part, ABC):
@@ -124,28 +126,51 @@ class Reranker(Fitted):
 
     def rank(self, batch: Histories, n: int) -> Lists:
         rows = self.describer.of(batch)
+        log_odds = self.log_odds(batch, rows, self.describer.margins(batch, self.forest))
         return _best(
-            len(batch), rows, self.log_odds(batch, rows, self.describer.margins(batch, self.forest)), n
+            len(batch), to_array(rows["row"], np.int32), to_array(rows["movie"], np.int32), log_odds, n
         )
 
     def among(self, batch: Histories, allowed: Flags, n: int) -> Lists:
         """Any movie is scored beside the user's usual pool, so its score does not depend on what else is allowed."""
         candidates = self.describer.pool.widened(batch, allowed, n, self.fallback)
         rows = self.describer.added_to(batch, candidates)
-        log_odds = self.log_odds(batch, rows, self.forest.margins(rows, batch.catalogue.threads))
+        log_odds = self.log_odds(
+            batch, rows, self.forest.margins(rows, batch.catalogue.threads), is_served=True
+        )
+        log_odds = _behind_leaders(rows, log_odds, len(batch))
         is_allowed = are_allowed(allowed, rows)
-        lists = _best(len(batch), rows.select("row", "movie").filter(is_allowed), log_odds[is_allowed], n)
+        users, movies = (to_array(rows[name], np.int32)[is_allowed] for name in ("row", "movie"))
+        lists = _best(len(batch), users, movies, log_odds[is_allowed], n)
         if (served := self.serves(batch)).all():
             return lists
         return lists.only_for(served).filled_from(self.fallback.among(batch, allowed, n), len(batch.allowed))
 
-    def log_odds(self, batch: Histories, rows: pl.DataFrame, margins: Floats) -> Floats:
-        """From the forest's margins for these described candidates."""
+    def log_odds(
+        self, batch: Histories, rows: pl.DataFrame, margins: Floats, is_served: bool = False
+    ) -> Floats:
+        """From the forest's margins for these described candidates. `is_served`: to people, not in a benchmark."""
         return margins
 
 
-def _best(users: int, pairs: pl.DataFrame, log_odds: Floats, n: int) -> Lists:
+def _behind_leaders(rows: pl.DataFrame, log_odds: Floats, users: int) -> Floats:
+    """A movie from outside the pool passes none of its leaders, so that a longer list begins as a short one does."""
+    is_outside = rows["retrievers"].to_numpy() == 0
+    if not is_outside.any():
+        return log_odds
+    owners, heaps = to_array(rows["row"], np.int32), empty_heaps(users, _LEADERS)
+    best_of_pairs(
+        owners[~is_outside], to_array(rows["movie"], np.int32)[~is_outside], log_odds[~is_outside], heaps
+    )
+    leaders = Lists.from_heaps(heaps)
+    bars = np.where(leaders.own == _LEADERS, leaders.scores[:, -1], np.inf)[owners]
+    # They keep their order among themselves.
+    held = bars - 0.01 / (1 + np.maximum(log_odds - bars, 0))
+    return np.where(is_outside, np.minimum(log_odds, held), log_odds).astype(np.float32)
+
+
+def _best(users: int, rows: Ints, movies: Ints, log_odds: Floats, n: int) -> Lists:
     heaps = empty_heaps(users, n)
-    best_of_pairs(to_array(pairs["row"], np.int32), to_array(pairs["movie"], np.int32), log_odds, heaps)
+    best_of_pairs(rows, movies, log_odds, heaps)
     lists = Lists.from_heaps(heaps)
     return Lists(lists.movies, sigmoid(lists.scores), lists.own)

@@ -21,6 +21,9 @@ class Likeness(Part):
     def __init__(self, starts: Ints, terms: Ints, weights: Floats) -> None:
         self.rows = starts, terms, weights
 
+    def of(self, movie: int, others: Ints) -> Floats:
+        return _of_some(int(movie), others.astype(np.int32), *self.rows)
+
     def to(self, movies: Ints) -> Floats:
         """By movie: its mean likeness to these."""
         return _to_all(movies.astype(np.int32), *self.rows) / max(len(movies), 1)
@@ -84,6 +87,14 @@ def likeness_of(one: int, other: int, starts: Ints, terms: Ints, weights: Floats
         total += weights[at] * weights[there] * (own == theirs)
         at, there = at + (own <= theirs), there + (own >= theirs)
     return total
+
+
+@kernel
+def _of_some(movie: int, others: Ints, starts: Ints, terms: Ints, weights: Floats) -> Floats:
+    found = np.empty(len(others))
+    for place, other in enumerate(others):
+        found[place] = likeness_of(movie, other, starts, terms, weights)
+    return found
 
 
 @kernel

@@ -26,25 +26,33 @@ class Person:
     ratings: Floats = _empty(np.float64)
     seconds: Ints = _empty(np.int64)  # or NO_TIME
     watched: Ints = _empty(np.int32)  # further movies, which stay off their list
+    disliked: Ints = _empty(
+        np.int32
+    )  # by name. A model would take them for a sign of what this person watches.
     user_id: Id | None = None  # if they are a user of the data
     name: str = ""  # within a group
 
     def then(self, later: "Person", now: int) -> "Person":
         """With further ratings, which replace any of the same movies. After dated ones, undated ones are the latest."""
-        if not len(later.movies) + len(later.watched):
+        if not len(later.movies) + len(later.watched) + len(later.disliked):
             return self
         is_new = (later.seconds == NO_TIME) & (self.seconds != NO_TIME).any()
         seconds, kept = (
             np.where(is_new, self.seconds.max(initial=now), later.seconds),
-            ~np.isin(self.movies, later.movies),
+            ~np.isin(self.movies, np.append(later.movies, later.disliked)),
         )
         return replace(
             self,
             movies=np.append(self.movies[kept], later.movies),
             ratings=np.append(self.ratings[kept], later.ratings),
             seconds=np.append(self.seconds[kept], seconds),
-            watched=np.append(self.watched, later.watched),
+            watched=np.concatenate([self.watched, later.watched, later.disliked]),
+            disliked=np.append(self.disliked, later.disliked),
         )
+
+    def with_dislikes_as(self, rating: float, now: int) -> "Person":
+        count = len(self.disliked)
+        return self.then(Person(self.disliked, np.full(count, rating), np.full(count, NO_TIME)), now)
 
 
 def as_batch(catalogue: Catalogue, people: Sequence[Person]) -> Histories:

@@ -11,25 +11,32 @@ from reelrank.recommend.affinity import FEWEST_SHARED, Affinities, SharedLikers
 from reelrank.recommend.likeness import Likeness, Terms, likeness_of
 from reelrank.threads import kernel
 
-_CHART_SHARE = 0.1  # of the rated movies, which may be called popular or trending
+_CHART_SHARE = 0.6  # of the likes. The fewest movies that hold it may be called popular, or trending.
 _TRENDING_RISE = 2  # of a movie's share of the recent likes over its share of all
 # A pair counts for its strength times this plus its likeness, and is named from the second figure up.
-UNALIKE, _TELLING = 0.5, 0.07
-_CLOSE = 0.45  # likeness, from which shared genres are a reason
+_UNALIKE, _TELLING = 0.5, 0.07
+# The likeness from which shared genres are named: for most movies, and for popular ones.
+_CLOSE, _VERY_CLOSE = 0.45, 0.7
 _c = pl.col
 
 
 class Reasons(Part):
-    """`movies` has each one's `name`, `like_count`, `genres`, and the `plain` reason that holds for everybody."""
+    """`movies` has each one's `name`, `like_count` and `genres`, and the `plain` reason that holds for everybody."""
 
     def __init__(self, movies: pl.DataFrame, affinities: Affinities, likeness: Likeness) -> None:
         self._movies, self.affinities, self.likeness = movies, affinities, likeness
+        self._plain = movies["plain"].alias("reason")
+        self._close = np.where(
+            self._plain.str.contains("^(popular|trending)").to_numpy(), _VERY_CLOSE, _CLOSE
+        )
+        self._who_liked = movies.select(
+            pl.format(" of the {} who liked {} liked this", "like_count", "name")
+        ).to_series()
 
     @classmethod
     def of(cls, train: Dataset) -> "Reasons":
-        movies = train.catalogue.movies.lazy().join(
-            train.tables.scan("recent_likes"), on="movie_id", how="left", maintain_order="left"
-        )
+        recent = train.tables.scan("recent_likes")
+        movies = train.catalogue.movies.lazy().join(recent, on="movie_id", how="left", maintain_order="left")
         name = pl.coalesce("title", pl.format("movie {}", "movie_id"))
         facts = collect(movies.select("like_count", "genres", name=name, plain=_plain()))
         return cls(facts, train.fitted(SharedLikers()), train.fitted(Terms()))
@@ -38,35 +45,63 @@ class Reasons(Part):
         return str(self._movies["name"][movie])
 
     def plain(self, movies: Ints) -> pl.Series:
-        return self._movies["plain"].gather(movies).alias("reason")
+        return self._plain[movies]
+
+    def ties(self, movie: int) -> tuple[Ints, Floats]:
+        """Its partners, and what each pair counts for."""
+        pairs = self.affinities
+        own = slice(pairs.starts[movie], pairs.starts[movie + 1])
+        return pairs.partners[own], pairs.strengths[own] * (
+            _UNALIKE + self.likeness.of(movie, pairs.partners[own])
+        )
+
+    def shunned(self, likes: Ints, dislikes: Ints) -> Ints:
+        """The movies for which a dislike would be a more telling reason than any like."""
+        pulls = np.zeros((2, len(self._plain)))
+        for pull, movies in zip(pulls, (likes, dislikes), strict=True):
+            for partners, worths in map(self.ties, movies):
+                pull[partners] = np.maximum(pull[partners], worths)
+        return np.flatnonzero(pulls[1] > np.maximum(pulls[0], _TELLING))
 
     def personal(self, batch: Histories, rows: Ints, movies: Ints) -> pl.Series:
         """For the user in the same position: their most particular like if there is one, or else a plain reason."""
         pairs = self.affinities
-        given = (pairs.starts, pairs.partners, pairs.shared_likes, pairs.strengths, *self.likeness.rows)
+        given = (
+            pairs.starts,
+            pairs.partners,
+            pairs.shared_likes,
+            pairs.strengths,
+            *self.likeness.rows,
+            self._close,
+        )
         sources, shared = _best_likes(rows, movies, batch.starts, batch.movies, batch.liked, *given)
         return self.from_likes(movies, sources, shared)
 
     def from_likes(self, movies: Ints, sources: Ints, shared: Ints) -> pl.Series:
         """Each movie has a like or -1, and the likers that they share, or 0 if it is their content that tells."""
-        facts = self._movies[np.maximum(sources, 0)].hstack([self.plain(movies), pl.Series("shared", shared)])
-        reason = _c("reason")
-        if (is_by_content := (sources >= 0) & (shared == 0)).any():
-            genres = _c("genres").str.split("|").list.set_intersection(_c("own").str.split("|"))
-            facts = facts.with_columns(own=self._movies["genres"].gather(movies), by_content=is_by_content)
-            alike = pl.format("{}, like {}; {}", genres.list.sort().list.join(" and "), "name", reason)
-            reason = pl.when("by_content", genres.list.len() > 0).then(alike).otherwise(reason)
-        evidence = pl.format("{} of the {} who liked {} liked this", "shared", "like_count", "name")
-        return facts.select(reason=pl.when(_c("shared") > 0).then(evidence).otherwise(reason)).to_series()
+        reasons, has_evidence = self.plain(movies), shared > 0
+        if len(places := np.flatnonzero((sources >= 0) & ~has_evidence)):
+            likes, own = (
+                self._movies["name", "genres"][sources[places]],
+                self._movies["genres"][movies[places]],
+            )
+            reasons.scatter(places, list(map(_alike, *likes, own, reasons[places])))
+        evidence = pl.Series("reason", shared).cast(pl.String) + self._who_liked[np.maximum(sources, 0)]
+        return evidence.zip_with(pl.Series(has_evidence), reasons)
+
+
+def _alike(like: str, its_genres: str | None, genres: str | None, plain: str) -> str:
+    both = [genre for genre in (genres or "").split("|") if genre and genre in (its_genres or "").split("|")]
+    return f"{'/'.join(both)}, like {like}; {plain}" if both else plain
 
 
 def _plain() -> pl.Expr:
     likes, recent, ratings = _c("like_count"), _c("recent_likes"), _c("rating_count")
 
     def leads(count: pl.Expr) -> pl.Expr:
-        return (count >= FEWEST_SHARED) & (
-            count.rank("max", descending=True) <= _CHART_SHARE * (ratings > 0).sum()
-        )
+        ordered = count.drop_nulls().sort(descending=True)
+        least = ordered.filter(ordered.cum_sum() - ordered < _CHART_SHARE * count.sum()).min()
+        return (count >= FEWEST_SHARED) & (count >= least)
 
     return (
         pl.when(leads(recent), recent / recent.sum() >= _TRENDING_RISE * likes / likes.sum())
@@ -84,7 +119,7 @@ def _plain() -> pl.Expr:
 @kernel
 def _best_likes(
     rows: Ints, targets: Ints, starts: Ints, movies: Ints, liked: Flags, partner_starts: Ints, partners: Ints,
-    shared_likes: Ints, strengths: Floats, term_starts: Ints, terms: Ints, weights: Floats,
+    shared_likes: Ints, strengths: Floats, term_starts: Ints, terms: Ints, weights: Floats, close: Floats,
 ) -> tuple[Ints, Ints]:  # fmt: skip
     sources, shared = np.full(len(rows), -1, np.int32), np.zeros(len(rows), np.int32)
     for pair, target in enumerate(targets):
@@ -98,11 +133,11 @@ def _best_likes(
             place = np.searchsorted(own, like)
             if place < len(own) and own[place] == like:
                 worth = strengths[first + place] * (
-                    UNALIKE + likeness_of(like, target, term_starts, terms, weights)
+                    _UNALIKE + likeness_of(like, target, term_starts, terms, weights)
                 )
                 if worth > best:
                     best, sources[pair], shared[pair] = worth, like, shared_likes[first + place]
-        best = _CLOSE
+        best = close[target]
         for like in likes[: 0 if shared[pair] else len(likes)]:
             worth = likeness_of(like, target, term_starts, terms, weights)
             if worth > best:

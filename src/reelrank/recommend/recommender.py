@@ -12,11 +12,13 @@ import polars as pl
 
 from reelrank.data.arrays import Flags, Floats, Ints, offsets
 from reelrank.data.histories import Histories
+from reelrank.data.mapping import shed_pages
 from reelrank.errors import ReelrankError
 from reelrank.models.fitted import Chart, Fitted
 from reelrank.models.lists import Lists
 from reelrank.progress import log, progress_bar
 from reelrank.recommend import groups
+from reelrank.recommend.choosing import choose, choose_for, unwatched
 from reelrank.recommend.people import Person, as_batch
 from reelrank.recommend.requests import Requests
 from reelrank.sql_files import read_parquet
@@ -67,27 +69,26 @@ class Recommender:
 
     def each(self, people: Sequence[Person], allowed: Sequence[Flags], manner: Manner) -> list[pl.DataFrame]:
         """A list for each person, of their own allowed movies. It is the same whoever else is in the batch."""
-        batch, masks = self._batch(people, manner.novelty), list(map(_unwatched, allowed, people))
-        open_to = masks[0][None] if all(mask is masks[0] for mask in masks) else np.stack(masks)
-        rows, entries = self._entries(
-            manner.fitted, batch, self._lists(manner.fitted, batch, open_to, manner.n)
-        )
-        starts = offsets(rows, len(people))
-        return [entries[first:last] for first, last in pairwise(starts)]
+        batch, masks = self._batch(people, manner.novelty), list(map(unwatched, allowed, people))
+        lists = choose_for(self.kit, manner.fitted, batch, people, masks, manner.n)
+        rows, entries = self._entries(manner.fitted, batch, lists, people)
+        starts = offsets(rows, len(people)).tolist()
+        shed_pages()
+        return [entries.slice(first, last - first) for first, last in pairwise(starts)]
 
     def together(self, people: Sequence[Person], allowed: Flags, manner: Manner) -> pl.DataFrame:
         """One list, of movies that none of them has seen. Its predicted rating is the lowest of theirs."""
         batch, fitted = self._batch(people, manner.novelty), manner.fitted
-        allowed = _unwatched(
-            allowed, Person(watched=np.concatenate([batch.movies, *(p.watched for p in people)]))
-        )
-        best = self._lists(fitted, batch, allowed[None], min(max(groups.SHORTLIST, manner.n), len(allowed)))
+        seen = Person(watched=np.concatenate([batch.movies, *(person.watched for person in people)]))
+
+        def orders(open_to: Flags, n: int) -> Lists:
+            return choose_for(self.kit, fitted, batch, people, [open_to] * len(people), min(n, len(allowed)))
+
+        best = orders(unwatched(allowed, seen), max(groups.SHORTLIST, manner.n))
         listed = groups.shortlist(best, len(allowed))
-        movies, scores = groups.compromise(
-            self._lists(fitted, batch, listed[None], max(listed.sum(), 1)), manner.n
-        )
+        movies, scores = groups.compromise(orders(listed, max(int(listed.sum()), 1)), manner.n)
         same = Lists(np.tile(movies, (len(people), 1)), np.tile(scores, (len(people), 1)), best.own)
-        rows, entries = self._entries(fitted, batch, same)
+        rows, entries = self._entries(fitted, batch, same, people)
         is_own = entries["reason"] != self.kit.reasons.plain(np.tile(movies, len(people)))
         whose = pl.format("{}: {}", pl.Series([person.name for person in people]).gather(rows), "reason")
         reasons = pl.col("own").drop_nulls().str.join("; ").replace("", None).fill_null(pl.first("reason"))
@@ -112,7 +113,7 @@ class Recommender:
                 for number, block in enumerate(users.batches(fitted.bytes_per_user(len(allowed), manner.n))):
                     batch = replace(block, novelty=manner.novelty)
                     rows, entries = self._entries(
-                        fitted, batch, self._lists(fitted, batch, allowed[None], manner.n)
+                        fitted, batch, choose(self.kit, fitted, batch, allowed[None], manner.n)
                     )
                     entries = entries.select(batch.user_ids.gather(rows).alias("user_id"), pl.all(), **label)
                     entries.write_parquet(Path(folder) / f"{number:09d}.parquet", compression="lz4")
@@ -128,26 +129,17 @@ class Recommender:
     def _batch(self, people: Sequence[Person], novelty: float | None) -> Histories:
         return replace(as_batch(self.catalogue, people), novelty=novelty)
 
-    def _lists(self, fitted: Fitted, batch: Histories, allowed: Flags, n: int) -> Lists:
-        """Unrated movies come by their content: from the strategy if it knows that, and else after its own."""
-        rated = self.catalogue.rated
-        lists = fitted.among(batch, allowed if fitted.knows_content else allowed & rated, n)
-        for row in np.flatnonzero(lists.movies[:, -1] < 0) if (allowed & ~rated).any() else ():
-            own, size = slice(*batch.starts[row : row + 2]), int((lists.movies[row] >= 0).sum())
-            is_open = allowed[row % len(allowed)] & ~rated
-            is_open[batch.movies[own]] = is_open[lists.movies[row, :size]] = False
-            likeness = self.kit.reasons.likeness.to(batch.movies[own][batch.liked[own]])
-            movies = best_of(likeness, is_open, n - size)
-            lists.movies[row, size : size + len(movies)] = movies
-            lists.scores[row, size:] = lists.scores[row, :size].min(initial=0)
-        return lists
-
-    def _entries(self, fitted: Fitted, batch: Histories, lists: Lists) -> tuple[Ints, pl.DataFrame]:
+    def _entries(
+        self, fitted: Fitted, batch: Histories, lists: Lists, people: Sequence[Person] = ()
+    ) -> tuple[Ints, pl.DataFrame]:
         """Each entry's row in the batch, and all that is shown of it."""
         rows, places = np.nonzero(lists.movies >= 0)
         movies, predictor = lists.movies[rows, places], self.kit.predictor
         why = self.kit.reasons
         reasons = why.plain(movies) if isinstance(fitted, Chart) else why.personal(batch, rows, movies)
+        if any(len(person.disliked) for person in people):
+            lowest, now = self.kit.lowest_rating, self.catalogue.end_second
+            batch = self._batch([person.with_dislikes_as(lowest, now) for person in people], None)
         stars = (
             predictor.ratings(batch, rows, movies).clip(self.kit.lowest_rating)
             if predictor
@@ -160,19 +152,3 @@ class Recommender:
         movie_id, title, year, genres = self.details[movies]
         rank, score = pl.Series("rank", ranks.astype(np.int32)), pl.Series("score", scores.astype(np.float64))
         return pl.DataFrame([rank, movie_id, title, score, year, genres, reasons])
-
-
-def best_of(scores: Floats, is_open: Flags, n: int) -> Ints:
-    """Equal scores go to the lower index."""
-    movies = np.flatnonzero(is_open)
-    if 0 < n < len(movies):
-        movies = movies[scores[movies] >= np.partition(scores[movies], -n)[-n]]
-    return movies[np.argsort(-scores[movies], kind="stable")[:n]]
-
-
-def _unwatched(allowed: Flags, person: Person) -> Flags:
-    if not len(person.watched):
-        return allowed
-    allowed = allowed.copy()
-    allowed[person.watched] = False
-    return allowed

@@ -124,11 +124,11 @@ class Requests:
             raise ReelrankError(f"{self._kit.reasons.name(min(both))} is given as both a like and a dislike.")
         for miss in misses:
             log.warning("%s\nGoing on without it.", miss)
-        # Where every rating is a like, the models know no dislike. It can only stay off the list.
-        counted = disliked if self._kit.lowest_rating < self._catalogue.like_threshold else set()
-        ratings = np.repeat([self._catalogue.scale_top, self._kit.lowest_rating], [len(liked), len(counted)])
-        movies, watched = np.array([*liked, *counted], np.int32), np.array([*disliked], np.int32)
-        return Person(movies, ratings.astype(np.float64), np.full(len(movies), NO_TIME), watched)
+        movies, ratings = (
+            np.array([*liked], np.int32),
+            np.full(len(liked), self._catalogue.scale_top, np.float64),
+        )
+        return Person(movies, ratings, np.full(len(liked), NO_TIME), disliked=np.array([*disliked], np.int32))
 
     # What
 

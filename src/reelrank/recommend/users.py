@@ -48,6 +48,8 @@ class DatasetUsers:
                 whole[at : at + len(part)] = part
             sizes.append(batch.sizes)
             at += len(batch.movies)
+        for whole in arrays:
+            whole.setflags(write=False)
         starts = np.cumsum(np.concatenate([[0], *sizes]))
         return PackedUsers(catalogue, self.ids, scale.to_numpy().astype(np.float64), starts, *arrays)
 

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -49,7 +50,7 @@ _Texts = Annotated[list[str], Query(max_length=schemas.MOST_NAMED, default_facto
 def create_app(model: LiveModel, hosts: Sequence[str]) -> FastAPI:
     app = FastAPIOffline(
         title="reelrank", version=version("reelrank"), description=_ABOUT, redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None}, max_body_size=schemas.MOST_BYTES, strict_content_type=False,
+        swagger_ui_parameters={"validatorUrl": None}, max_body_size=schemas.MOST_BYTES,
     )  # fmt: skip
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
     app.add_exception_handler(ReelrankError, lambda _, error: _refusal(str(error)))
@@ -65,7 +66,10 @@ def create_app(model: LiveModel, hosts: Sequence[str]) -> FastAPI:
     async def recommend(wish: schemas.Wish) -> Response:
         """What to watch: the array that `reelrank recommend --format json` prints."""
         recommender = model.current.recommender
-        order, notices = await asyncio.to_thread(_noting, lambda: _order(recommender, wish))
+        prepare = partial(_noting, partial(_order, recommender, wish))
+        # Looking titles up may take long enough to hold up other requests.
+        has_titles = any(isinstance(named, str) for named in wish.like + wish.dislike)
+        order, notices = await asyncio.to_thread(prepare) if has_titles else prepare()
         return _rows(recommender, await asyncio.wrap_future(batcher.submit(order)), notices)
 
     @app.get("/similar", response_model=list[schemas.Similar])
@@ -147,7 +151,7 @@ def _imported(recommender: Recommender, content: bytes, name: str) -> dict[str, 
     with tempfile.TemporaryDirectory(prefix="reelrank-") as folder, held_back(logging.INFO) as notices:
         (path := Path(folder) / "upload").write_bytes(content)
         found = recommender.requests.imported(small_file(path, name), None, None)
-    lists = {"ratings": found.ratings.to_dicts(), "exclude": found.watched.to_list()}
+    lists = {"ratings": found.ratings.to_dicts(), "exclude": found.watched.cast(pl.String).to_list()}
     return lists | {"unmatched": found.unmatched.to_dicts(), "notices": notices}
 
 
@@ -173,7 +177,7 @@ def _in_words(error: Any) -> str:
     if first["type"] == "json_invalid":
         return f"The body is not JSON: {first['ctx']['error']} at character {path[0]}."
     if not path:
-        return f"The {where} must be a JSON object, sent as application/json."
+        return f"The {where} must be a JSON object."
     if first["type"] == "extra_forbidden":
         known = schemas.Wish if len(path) == 1 else schemas.Rating
         return f"Unknown field {str(path[-1])[:50]!r}. The fields are: {', '.join(known.model_fields)}."

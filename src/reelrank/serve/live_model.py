@@ -1,15 +1,17 @@
 """The model being served, which a refit replaces between one request and the next."""
 
+import gc
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
 
-from reelrank.progress import held_back, log
+from reelrank.data.mapping import shed_pages
+from reelrank.progress import log
 from reelrank.recommend.folder.layout import About
 from reelrank.recommend.folder.loading import load_kit
-from reelrank.recommend.people import Person
 from reelrank.recommend.recommender import Recommender
+from reelrank.recommend.rehearsal import rehearse
 from reelrank.workspace.budget import Budget, return_freed_memory
 
 _POLL_SECONDS = 0.5
@@ -34,14 +36,17 @@ class LiveModel:
                 time.sleep(_POLL_SECONDS)
                 self.refresh()
 
+        _tidy()
         Thread(target=poll, daemon=True).start()
 
     def refresh(self) -> None:
         """A folder that is missing, half copied or damaged leaves the old model in service."""
         try:
             if About.read(self._root).fit != self.current.about.fit:
+                shed_pages(0)
                 self.current = self._load()
-                return_freed_memory()
+                time.sleep(_POLL_SECONDS)  # for the requests that the old one is still answering
+                _tidy()
                 log.info(
                     "Now serving %s, fitted at %s.", self.current.about.strategy, self.current.about.fitted_at
                 )
@@ -52,10 +57,15 @@ class LiveModel:
                 log.warning("%s Still serving the earlier model.", error)
 
     def _load(self) -> Loaded:
-        """It makes one list, so that no request waits for kernels to load."""
         about, kit = load_kit(self._root, self._budget, self._trust_code)
         recommender = Recommender(kit)
-        with held_back(0):
-            person = recommender.requests.person(None, Person(), [kit.catalogue.movies["movie_id"][0]], [])
-            recommender.each([person], [kit.catalogue.rated], recommender.manner([person], None, 1, None))
+        rehearse(recommender, [])  # so that no request waits for kernels to load
         return Loaded(about, recommender)
+
+
+def _tidy() -> None:
+    """Free a replaced model. What is left is spared later collections, each of which would stall every request."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+    return_freed_memory()

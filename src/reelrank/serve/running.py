@@ -16,11 +16,17 @@ _LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise ReelrankError(
             f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port."
         ) from error
+    listener.setsockopt(
+        socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
+    )  # or else each answer waits 40 ms for an ACK
+    return listener
 
 
 def run(model: LiveModel, listener: socket.socket, allowed_hosts: Sequence[str]) -> None:

@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, StringConstraints, model_validator
+from pydantic_core import from_json
 
 from reelrank import defaults
 
@@ -47,6 +48,12 @@ class Wish(BaseModel):
     tag: Texts | None = Field(None, description="Any of these.")
     unrated: bool = Field(False, strict=True, description="Only movies that nobody has rated yet.")
     novelty: Number | None = Field(None, ge=0, le=1, description="From familiar to novel; for the flagship.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _whatever_its_label(cls, body: object) -> object:
+        """`curl -d` calls its JSON a form."""
+        return from_json(body) if isinstance(body, bytes) else body
 
 
 class Movie(BaseModel):

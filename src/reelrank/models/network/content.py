@@ -28,7 +28,7 @@ def content(train: Dataset) -> Content:
     """Only rated movies decide the terms. The others may be there because of rows that are held out."""
     catalogue, counts = train.catalogue, train.catalogue.movies["rating_count"].to_numpy()
     movies = catalogue.traits.with_columns(ratings=counts).with_row_index("movie").lazy()
-    is_rated = pl.col("movie") < int(catalogue.rated.sum())
+    is_rated = pl.col("movie") < catalogue.rated_count
     tags = train.tables.scan("train_tags").select("movie_id", word=pl.col("tag").str.to_lowercase())
     genres = train.tables.scan("movie_genres").select("movie_id", word="genre")
     kinds = [_words(catalogue.numbered(words), is_rated) for words in (genres, tags)]

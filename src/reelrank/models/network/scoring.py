@@ -9,15 +9,16 @@ from reelrank.data.histories import Histories
 from reelrank.models.exact import Rounded, whole_rows
 from reelrank.models.factors import TILE_MOVIES, TILE_USERS, dot
 from reelrank.models.fitted import Fitted
-from reelrank.models.lists import Lists, empty_heaps, offer, pack, score_of
+from reelrank.models.lists import EMPTY, Lists, offer, pack, score_of
 from reelrank.models.network import trunk
 from reelrank.models.network.latest import after_latest
 from reelrank.models.network.layers import Pass
 from reelrank.models.network.prior import PERIODS
 from reelrank.models.timelines import minutes_left, timelines
 from reelrank.parts import Part
-from reelrank.threads import in_threads, kernel, one_blas_thread
+from reelrank.threads import in_threads, kernel, one_blas_thread, reordering_kernel
 
+_STRETCH = 256  # movies
 _USUAL_DEPTH = 60  # All lists up to this length share one pass over the movies.
 _SEEN, _LOWEST, _HIGHEST = (
     np.float32(limit) for limit in (-61, -60, 60)
@@ -66,24 +67,28 @@ class TrainedNetwork(Part):
     def best(self, batch: Histories, head: int, n: int) -> tuple[Ints, Floats]:
         """Heaps of at least n, for the other movies and for the head movies, and the sums of exp(score) over both."""
         n = max(n, _USUAL_DEPTH)
-        return batch.once((self, head, n), lambda: self._best(batch, head, n))
+        # For a few users, reading the vectors takes longer than the sums, so all heads share one pass.
+        heads = tuple(range(trunk.HEADS)) if trunk.HEADS * len(batch) <= TILE_USERS else (head,)
+        heaps, totals = batch.once((self, heads, n), lambda: self._best(batch, heads, n))
+        return heaps[heads.index(head)], totals[heads.index(head)]
 
-    def _best(self, batch: Histories, head: int, n: int) -> tuple[Ints, Floats]:
-        queries, periods = self.queries(batch)[head], self.periods(batch)
-        (whole, units), trusts = whole_rows(np.ascontiguousarray(queries[:, :-1])), queries[:, -1].copy()
-        heaps, totals = np.stack([empty_heaps(len(batch), n)] * 2), np.zeros(len(batch))
-        prior = (self.vectors.units, self.arrays["shares"], self.arrays["lifts"], periods, trusts, units)
-        rated = int(batch.catalogue.rated.sum())  # They come first.
-        open_to = (batch.starts, batch.movies, batch.allowed, batch.catalogue.is_head, heaps)
+    def _best(self, batch: Histories, heads: tuple[int, ...], n: int) -> tuple[Ints, Floats]:
+        queries, vectors = self.queries(batch)[list(heads)], self.vectors
+        whole, units = whole_rows(queries[:, :, :-1].reshape(len(heads) * len(batch), -1).copy())
+        whole, units = whole.reshape(len(heads), len(batch), -1), units.reshape(len(heads), -1)
+        heaps, totals = np.full((len(heads), 2, len(batch), n), EMPTY), np.zeros(units.shape)
+        prior = (vectors.units, self.arrays["shares"], self.arrays["lifts"], self.periods(batch))
+        own = list(zip(queries[:, :, -1].copy(), units, heaps, strict=True))
+        open_to = (batch.starts, batch.movies, batch.allowed, batch.catalogue.is_head)
+        rated, width = batch.catalogue.rated_count, TILE_MOVIES * max(TILE_USERS // units.size, 1)
 
         def run(first: int, last: int) -> None:
-            for user, movie in product(
-                range(first, last, TILE_USERS), range(0, len(batch.allowed), TILE_MOVIES)
-            ):
+            for user, movie in product(range(first, last, TILE_USERS), range(0, len(batch.allowed), width)):
                 users = slice(user, min(user + TILE_USERS, last))
-                tile = whole[users] @ self.vectors.whole[movie : movie + TILE_MOVIES].T
-                _score_tile(tile, user, movie, *prior, *open_to)
-                totals[users] += np.exp(tile, out=tile)[:, : max(rated - movie, 0)].sum(axis=1)
+                tiles = vectors.products(whole[:, users], slice(movie, movie + width))
+                for tile, of_head in zip(tiles, own, strict=True):
+                    _score_tile(tile, user, movie, *prior, *open_to, *of_head)
+                _add_up(np.exp(tiles, out=tiles), rated - movie, user, totals)
 
         with one_blas_thread():
             in_threads(run, len(batch), batch.catalogue.threads, TILE_USERS)
@@ -117,15 +122,12 @@ class HeadScores(Fitted):
 @kernel
 def _score_tile(
     tile: Floats, first_user: int, first_movie: int, movie_units: Floats, shares: Floats, lifts: Floats,
-    periods: Ints, trusts: Floats, user_units: Floats, starts: Ints, seen: Ints, allowed: Flags, is_head: Flags,
+    periods: Ints, starts: Ints, seen: Ints, allowed: Flags, is_head: Flags, trusts: Floats, user_units: Floats,
     heaps: Ints,
 ) -> None:  # fmt: skip
     """Turn products of whole numbers into scores, and offer the best."""
-    units, own_shares, both = (
-        movie_units[first_movie:],
-        shares[first_movie:],
-        heaps.reshape(-1, heaps.shape[2]),
-    )
+    units, own_shares = movie_units[first_movie:], shares[first_movie:]
+    both = heaps.reshape(-1, heaps.shape[2])
     for user in range(first_user, first_user + len(tile)):
         row, lift = tile[user - first_user], lifts[periods[user], first_movie:]
         unit, trust = user_units[user], trusts[user]
@@ -134,13 +136,34 @@ def _score_tile(
         for position in range(starts[user], starts[user + 1]):
             if 0 <= seen[position] - first_movie < len(row):
                 row[seen[position] - first_movie] = _SEEN
-        # Head movies come first. Most tiles lie beyond them, and have nothing as good as the worst that is kept.
-        floor, better = _SEEN if is_head[first_movie] else max(score_of(heaps[0, user, 0]), _SEEN), 0
-        for i in range(len(row)):
-            better += row[i] > floor
-        for i in range(len(row) if better else 0):
-            if row[i] > floor and allowed[first_movie + i]:
-                offer(both, user + heaps.shape[1] * is_head[first_movie + i], pack(row[i], first_movie + i))
+        # Head movies come first. Most stretches lie beyond them, and have nothing as good as the worst that is kept.
+        for start in range(0, len(row), _STRETCH):
+            scores, first, better = row[start : start + _STRETCH], first_movie + start, 0
+            floor = _SEEN if is_head[first] else max(score_of(heaps[0, user, 0]), _SEEN)
+            for i in range(len(scores)):
+                better += scores[i] > floor
+            for i in range(len(scores) if better else 0):
+                if scores[i] > floor and allowed[first + i]:
+                    offer(both, user + heaps.shape[1] * is_head[first + i], pack(scores[i], first + i))
+
+
+@kernel
+def _add_up(tiles: Floats, count: int, first_user: int, totals: Floats) -> None:
+    """So many first columns, in pieces that do not depend on the width of a tile. Rated movies come first."""
+    for head in range(len(tiles)):
+        for user in range(tiles.shape[1]):
+            for start in range(0, min(count, tiles.shape[2]), TILE_MOVIES):
+                totals[head, first_user + user] += _sum(
+                    tiles[head, user, start : min(start + TILE_MOVIES, count)]
+                )
+
+
+@reordering_kernel
+def _sum(values: Floats) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(values)):
+        total += values[i]
+    return total
 
 
 @kernel

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from reelrank.data.mapping import mapped
 from reelrank.parts import Part
 from reelrank.values import Value
 from reelrank.workspace.budget import Budget
@@ -110,9 +111,9 @@ class Decoder:
             "float": float,
             "dict": lambda pairs: dict(self.decode(pairs)),
             "number": lambda given: np.dtype(given[0]).type(self.decode(given[1])),
-            "array": lambda name: self._array(name, "c"),
-            "constant": lambda name: self._array(name, "r"),
-            "matrix": lambda name: np.asmatrix(self._array(name, "c")),
+            "array": self._array,
+            "constant": lambda name: mapped(self._path(name)),
+            "matrix": lambda name: np.asmatrix(self._array(name)),
             "series": lambda frame: self.decode(frame).to_series(),
             "frame": lambda name: pl.read_parquet(
                 self._path(name), glob=False, hive_partitioning=False
@@ -152,8 +153,9 @@ class Decoder:
             vars(made).update(state or {})
         return made
 
-    def _array(self, name: str, mode: Any) -> Any:
-        return np.asarray(np.load(self._path(name), mmap_mode=mode, allow_pickle=False))
+    def _array(self, name: str) -> Any:
+        """Changes to it stay in memory."""
+        return np.asarray(np.load(self._path(name), mmap_mode="c", allow_pickle=False))
 
     def _path(self, name: str) -> Path:
         return self._folder / Path(name).name

@@ -18,7 +18,7 @@ from reelrank.evaluate.entrants import Entrant, settings_of
 from reelrank.files import written_aside
 from reelrank.models.from_model import FromModel
 from reelrank.models.from_sql import SqlScores
-from reelrank.progress import held_back, log
+from reelrank.progress import log
 from reelrank.recommend.built_kit import BuiltKit, Choice
 from reelrank.recommend.folder import own_code
 from reelrank.recommend.folder.encoding import Encoder, UnsavableError
@@ -28,6 +28,7 @@ from reelrank.recommend.folder.refitted import Refitted
 from reelrank.recommend.kit import Kit
 from reelrank.recommend.people import Person
 from reelrank.recommend.recommender import Recommender
+from reelrank.recommend.rehearsal import rehearse
 from reelrank.workspace import layout
 from reelrank.workspace.entry import Entry
 from reelrank.workspace.runs import now
@@ -77,12 +78,11 @@ def save_model(built: BuiltKit, choice: Choice, root: Path, data_name: str, with
         synthetic=built.synthetic, **pieces,
     )  # fmt: skip
     people = [built.users.find(user) or Person() for user in built.users.ids.head(_CHECKED_USERS)]
-    expected = _lists(kit, people)
+    expected = rehearse(Recommender(kit), people)
     name = FITS.replace("*", uuid.uuid4().hex[:12])
     made = _written(kit, entrant, root / layout.SCRATCH / name)
-    if not all(
-        map(pl.DataFrame.equals, expected, _lists(read_fit(made, built.catalogue.budget, True), people))
-    ):
+    read_back = rehearse(Recommender(read_fit(made, built.catalogue.budget, True)), people)
+    if not all(map(pl.DataFrame.equals, expected, read_back)):
         log.warning(
             "Read back, %s gives other lists than it did. Does it draw at random, without a seed?", kit.name
         )
@@ -108,13 +108,6 @@ def save_model(built: BuiltKit, choice: Choice, root: Path, data_name: str, with
             "The model holds the ids and ratings of %s users. --no-histories leaves them out.",
             f"{about.users:,}",
         )
-
-
-def _lists(kit: Kit, people: list[Person]) -> list[pl.DataFrame]:
-    recommender = Recommender(kit)
-    with held_back(0):
-        manner = recommender.manner(people, None, 10, None)
-    return recommender.each(people, [kit.catalogue.rated] * len(people), manner)
 
 
 def _written(kit: Kit, entrant: Entrant, folder: Path) -> Path:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import polars as pl
 
@@ -62,6 +62,8 @@ class Titles:
             if not (known := self._with_id(found[1])):
                 raise ReelrankError(f"No movie has the id {found[1]}.")
             return known[0].movie_id, ""
+        if (copied := self._with_title(text)) is not None:
+            return copied, ""
         asked = query_keys([(text, None)])
         named = candidates(self._keys, asked).get(0, [])
         if all(movie.match > Match.FOLDED for movie in named):
@@ -112,6 +114,17 @@ class Titles:
             return contenders(movies, Years.CHOSEN if copied else years)
 
         return [settle(text, movies) for (text, _), movies in zip(rows, named, strict=True)]
+
+    def _with_title(self, text: str) -> MovieId | None:
+        """The one movie that has this very title and year, if there is one."""
+        titles, ids = self._by_title
+        place = titles.search_sorted(text, "left")
+        return ids[place] if place < len(titles) and titles[place] == text else None
+
+    @cached_property
+    def _by_title(self) -> list[pl.Series]:
+        movies = self._keys.drop_nulls(["title", "year"]).select("title", "movie_id").unique()
+        return movies.unique("title", keep="none").sort("title").get_columns()
 
     def _with_id(self, text: str) -> list[Candidate]:
         ids = self._keys["movie_id"]

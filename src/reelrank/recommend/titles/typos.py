@@ -11,11 +11,7 @@ from reelrank.recommend.titles.matches import Candidate, by_ratings, candidates,
 
 _NUMERAL = re.compile(r"\b(?:\d+|[iv]{2,})\b")
 _WORD = re.compile(r"[^\s:,-]+")
-_SHORT = 8  # letters
-
-
-def _slips_allowed(key: str) -> int:
-    return sum(len(key) >= length for length in (5, 10, 20))
+_SHORT = 7  # letters
 
 
 def _movies_under(keys: pl.DataFrame, reading: pl.DataFrame, found: list[str]) -> list[Candidate]:
@@ -28,29 +24,36 @@ def _keys_of_length(keys: pl.DataFrame, shortest: float, longest: float) -> list
     return keys["key"].filter(keys["key"].str.len_chars().is_between(shortest, longest)).to_list()
 
 
-def _is_slip(keys: pl.DataFrame, reading: pl.DataFrame, found: str) -> bool:
-    """Most titles that a catalogue lacks are a letter from one that it has, so a slip must look like one.
+def _is_slip(keys: pl.DataFrame, typed: str, key: str, found: str) -> bool:
+    """Many titles that a catalogue lacks are a letter from one that it has, so a slip must look like one.
 
-    It leaves the first letter and the number of words alone. In a short title, it replaces no letter.
+    It leaves the first letter alone. In a short title it replaces no letter, and neither splits nor joins words.
     """
-    typed, key = reading.select("typed", "key").row(0)
+    if key[:1] != found[:1] or len(key) >= _SHORT:
+        return key[:1] == found[:1]
     lengths = {len(_WORD.findall(spelling)) for spelling in keys.filter(key=found)["spelling"]}
-    is_replaced = len(key) == len(found) < _SHORT and sorted(key) != sorted(found)
-    return key[:1] == found[:1] and len(_WORD.findall(typed)) in lengths and not is_replaced
+    return len(_WORD.findall(typed)) in lengths and (len(key) != len(found) or sorted(key) == sorted(found))
+
+
+def _slips_allowed(keys: pl.DataFrame, typed: str, key: str) -> int:
+    """Fewer if every word is one that other titles have, as it is then more likely meant."""
+    words = (keys["spelling"].str.contains(rf"\b{word}\b").any() for word in re.findall(r"[^\W_]+", typed))
+    return sum(len(key) >= length for length in ((10,) if all(words) else (5, 10, 20)))
 
 
 def corrections(keys: pl.DataFrame, asked: pl.DataFrame) -> list[Candidate]:
     """The movies that are the fewest slips away, without titles far less rated than another as near."""
     options: list[tuple[int, list[Candidate]]] = []
     for reading in asked.unique("key", keep="first", maintain_order=True).iter_slices(1):
-        key, slips = reading["key"].item(), _slips_allowed(reading["key"].item())
+        typed, key = reading.select("typed", "key").row(0)
+        slips = _slips_allowed(keys, typed, key)
         # Another number is another movie, not a typo.
-        numerals = pl.Series(_NUMERAL.findall(reading["typed"].item()), dtype=pl.String)
+        numerals = pl.Series(_NUMERAL.findall(typed), dtype=pl.String)
         numbers = pl.select(fold(pl.lit(numerals))).to_series().to_list()
         pool = _keys_of_length(keys, len(key) - slips, len(key) + slips)
         near = process.extract(key, pool, scorer=OSA.distance, score_cutoff=slips, limit=30)
         for found, distance in {hit[0]: hit[1] for hit in near}.items():
-            if all(number in found for number in numbers) and _is_slip(keys, reading, found):
+            if all(number in found for number in numbers) and _is_slip(keys, typed, key, found):
                 movies = [movie for movie in _movies_under(keys, reading, [found]) if movie.fits_year]
                 options += [(distance, movies)] if movies else []
     fewest = min((distance for distance, _ in options), default=0)
