@@ -26,25 +26,23 @@ BUILT_IN = {
     listing.name: listing
     for listing in (
         Listing("models.charts:MeanRating", "the plain mean rating"),
-        Listing("models.charts:DampedMean", "the mean, damped lightly toward the overall mean"),
-        Listing("models.charts:Bayesian", "the mean, damped heavily"),
+        Listing("models.charts:DampedMean", "the mean rating, damped lightly"),
+        Listing("models.charts:Bayesian", "the mean rating, damped heavily"),
         Listing("models.charts:Popularity", "likes, then the mean of those likes", "S1"),
         Listing("models.genre:Genre", "the genres of the user's likes", "S2"),
         Listing("models.item_cf:ItemCf", "the nearest neighbours of the user's likes", "S3"),
         Listing("models.genre:RecentGenre", "the genres of the user's recent likes", "S4"),
-        Listing("rank.classic:Lightgbm", "the base model, over the pool of S2 to S4", "S5"),
-        Listing("rank.classic:EnsembleXgboost", "an XGBoost meta-ranker over that pool", "S6"),
-        Listing("rank.classic:EnsembleLightgbm", "a LightGBM meta-ranker over that pool", "S7"),
-        Listing("models.ease:Ease", "a ridge regression from the user's likes, over the most rated movies"),
+        Listing("rank.classic:Lightgbm", "boosted trees over the offers of S2 to S4", "S5"),
+        Listing("rank.classic:EnsembleXgboost", "XGBoost over S5 and the ranks of S2 to S4", "S6"),
+        Listing("rank.classic:EnsembleLightgbm", "LightGBM over S5 and the ranks of S2 to S4", "S7"),
+        Listing("models.ease:Ease", "a ridge regression from the user's likes"),
         Listing(
             "models.network.strategies:Sequence",
-            "what gets liked next after such a history, by a recurrent network",
+            "a network's guess at the next likes",
         ),
-        Listing("models.network.strategies:LongTerm", "what gets liked in the long run, by the same network"),
-        Listing("models.trending:Trending", "likes, faded by their age at the moment of the list"),
-        Listing(
-            "rank.flagship:Flagship", "a ranker over a pool from the network, ease, transitions and trends"
-        ),
+        Listing("models.network.strategies:LongTerm", "a network's guess at likes in the long run"),
+        Listing("models.trending:Trending", "likes, faded by their age"),
+        Listing("rank.flagship:Flagship", "a learned blend of network, ease and trends"),
         Listing("models.baselines.als:Als", "matrix factors, by alternating least squares", is_default=False),
         Listing(
             "models.baselines.bpr:Bpr", "matrix factors that put likes above other movies", is_default=False

@@ -1,4 +1,5 @@
 import re
+import shlex
 import subprocess
 import sys
 
@@ -17,6 +18,16 @@ def test_the_printed_leaderboard(demo_copy, demo_data, tmp_path):
     assert re.search(rf"Winner: (S\d )?{best['strategy']}, with NDCG@10 {best['ndcg']:.4f}", result.stdout)
     assert all(re.search(rf"{BUILT_IN[name].label or ''} +{name} ", result.stdout) for name in DEFAULTS)
     assert "SYNTHETIC" in result.stdout and "A like is a rating of 4 or more" in result.stderr
+    assert len(result.stdout.splitlines()) < 40 and result.stdout.count(" popularity ") == 1
+    assert "NDCG@10 is 1 if" in result.stdout
+
+    suggested = re.search(r"reelrank (recommend .*?) +#", result.stdout)[1]
+    assert (
+        len(cli_rows(*shlex.split(suggested), *["--strategy", "S1"] * ("--strategy" not in suggested))) == 10
+    )
+    options = ["benchmark", demo_data, "--workspace", demo_copy.path, "--config", quick_config(tmp_path)]
+    full = cli(*options, "--full").stdout
+    assert full == cli(*options, "--format", "table").stdout and full.count(" popularity ") >= 4
 
 
 def test_stored_settings_repeat_a_run(demo_data, tmp_path):

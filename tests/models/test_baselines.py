@@ -44,7 +44,11 @@ def test_rp3beta_is_the_walk(train, likes, normalised):
 def test_slim_is_the_elastic_net(train):
     """Which is a non-negative least squares problem, once the penalties are folded into its matrix and target."""
     model = reelrank.strategy("slim", l1=0.3, l2=40)
-    weights, ones = model.learn(train)["weights"], (train.users().matrix(likes_only=True).toarray() > 0) * 1.0
+    learned = model.learn(train)
+    weights, ones = (
+        learned["weights"] * learned["units"][:, None],
+        (train.users().matrix(likes_only=True).toarray() > 0) * 1.0,
+    )
     gram = (ones.T @ ones)[: len(weights), : len(weights)]
     for target in (0, 5, 150):
         others = np.arange(len(gram)) != target

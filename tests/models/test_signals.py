@@ -17,6 +17,8 @@ from reelrank.models.recency import fade
 from reelrank.models.timelines import timelines
 from reelrank.models.transitions import Transitions
 
+BFLOAT16 = 2**-8  # the most that rounding to it changes
+
 
 @pytest.fixture(scope="module")
 def train(demo_data):
@@ -38,9 +40,9 @@ def test_transitions_by_hand():
     )
     found = Transitions().fit(train).signals(person, np.zeros(2, np.int32), others.copy())
     damping = (2 + 5) ** -0.5
-    assert found["follows_last"] == pytest.approx([0, damping * 0.5 ** (1 / 3)])
-    assert found["precedes_recent"] == pytest.approx([damping * 0.5 ** (1 / 3), 0])
-    assert found["near_recent"] == pytest.approx([damping * 0.5 ** (1 / 10), 0])
+    assert found["follows_last"] == pytest.approx([0, damping * 0.5 ** (1 / 3)], rel=BFLOAT16)
+    assert found["precedes_recent"] == pytest.approx([damping * 0.5 ** (1 / 3), 0], rel=BFLOAT16)
+    assert found["near_recent"] == pytest.approx([damping * 0.5 ** (1 / 10), 0], rel=BFLOAT16)
 
 
 @pytest.mark.parametrize("is_for_now", [True, False])

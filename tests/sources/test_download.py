@@ -1,5 +1,6 @@
 import hashlib
 import io
+import os
 import threading
 import time
 import zipfile
@@ -72,6 +73,18 @@ def test_failures_leave_nothing(served, tmp_path, name, body, md5, message):
     with pytest.raises(ReelrankError, match=f"{message}.*by hand"):
         locate(name)
     assert not list((tmp_path / "cache" / "downloads").iterdir())
+
+
+def test_mirrors_serve_only_what_a_pinned_checksum_vouches_for(served, monkeypatch):
+    host = os.environ["REELRANK_MIRROR"]
+    monkeypatch.delenv("REELRANK_MIRROR")
+    monkeypatch.setattr(downloads, "BASE_URL", f"{host}/down")
+    monkeypatch.setattr(downloads, "MIRRORS", (f"{host}/wrong", f"{host}/right"))
+    monkeypatch.setitem(downloads.PINNED_MD5, "ml-1m", MD5)
+    served.update({"wrong/ml-1m.zip": ZIP + b" ", "right/ml-1m.zip": ZIP, "right/ml-20m.zip": ZIP})
+    assert download("ml-1m").read_bytes() == ZIP
+    with pytest.raises(ReelrankError, match=r"down/ml-20m\.zip by hand"):
+        download("ml-20m")
 
 
 def test_default_falls_back_to_a_demo(served, monkeypatch, caplog):

@@ -56,7 +56,7 @@ def test_every_command_works_on_it_and_leaves_its_results(old, tmp_path):
     served = cli_rows("recommend", "--user", 1, "--strategy", "S3", "--workspace", old)
     released = json.loads((tmp_path / "recommended.json").read_text())
     assert [(row["movie_id"], row["score"]) for row in served] == [
-        (row["movie_id"], row["score"]) for row in released
+        (row["movie_id"], max(row["score"], 0)) for row in released
     ]
     for command in (["top"], ["report"], ["tables"], ["settings"], ["runs"], ["export", tmp_path / "out"]):
         assert cli(*command, "--workspace", old).exit_code == 0

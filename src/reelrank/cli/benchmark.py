@@ -58,12 +58,19 @@ _STRATEGIES = _listed("Default strategies", True) + "\n\n" + _listed("Baselines,
     "--tune", type=int, metavar="TRIALS", help="Try so many settings of each strategy on a validation cut."
 )
 @options.training
+@options.full
 @click.option("--report", is_flag=True, help="End by writing the HTML report.")
 @options.reading
 @options.folder
 @options.rows
 def command(
-    data: str | None, k: tuple[int, ...], report: bool, form: str | None, output: Path | None, **given: Any
+    data: str | None,
+    k: tuple[int, ...],
+    report: bool,
+    full: bool,
+    form: str | None,
+    output: Path | None,
+    **given: Any,
 ) -> None:
     """Score recommenders and print the leaderboard.
 
@@ -71,12 +78,12 @@ def command(
     """
     import reelrank
 
-    form = chosen_form(form, output)
+    chosen_form(form, output)  # A mistake shows before the work.
     with redirect_stdout(sys.stderr):  # What someone's own model prints is not a result.
         workspace = reelrank.benchmark(data, k=k or None, **given)
     options.keep_output_off(workspace.input_paths)
     if workspace.synthetic:
         log.warning(options.SYNTHETIC)
-    show_leaderboard(workspace, form, output)
+    show_leaderboard(workspace, form, output, full)
     if report:
         log.info("\nReport: %s", workspace.report())

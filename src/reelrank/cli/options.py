@@ -107,6 +107,9 @@ movie_list = _together(
     click.option("--genre", multiple=True, help="Only movies of this genre. Repeat it to allow several."),
     click.option("--year", help="Only movies of these years: 1999, 1990-1999, 1990-, -1979 or 1990s."),
 )
+full = click.option(
+    "--full", is_flag=True, help="Print every k and cohort, with more metrics, as --format does."
+)
 further_filters = _together(
     click.option("--tag", multiple=True, help="Only movies with this tag. Repeat it to allow several."),
     click.option(

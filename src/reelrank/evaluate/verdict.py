@@ -21,6 +21,16 @@ def why_no_winner(rows: Sequence[Row]) -> str:
     return ""
 
 
+def ndcg_in_words(k: int) -> str:
+    return f"NDCG@{k} is 1 if a user's held-out likes top their list of {k}, and 0 if none is on it."
+
+
+def cohorts_in_words(warm_likes: int) -> str:
+    return (
+        f"A warm user has at least {warm_likes} like{'s' * (warm_likes > 1)} in train; the others are cold."
+    )
+
+
 def likes_in_words(threshold: float, has_one_value: bool) -> str:
     is_any = threshold == -math.inf or has_one_value
     return "every rating is a like" if is_any else f"a like is a rating of {threshold:g} or more"

@@ -10,7 +10,7 @@ from reelrank.data.dataset import Dataset
 from reelrank.errors import ReelrankError
 from reelrank.models.gram import likes_gram, mirror
 from reelrank.models.head_movies import HeadMovies, dense_memory, head_setting
-from reelrank.models.linear import WeightSums
+from reelrank.models.linear import WeightSums, in_16_bits
 from reelrank.models.strategy import Size, Strategy
 from reelrank.threads import one_blas_thread
 from reelrank.values import Between, SearchSpace, setting
@@ -26,12 +26,12 @@ class Ease(Strategy):
 
     def fit(self, train: Dataset) -> WeightSums:
         return WeightSums(
-            HeadMovies.of(train, self.movies), train.learned("ease_weights", self, is_bulky=True)["weights"]
+            HeadMovies.of(train, self.movies), **train.learned("ease_weights", self, is_bulky=True)
         )
 
     def learn(self, train: Dataset) -> Arrays:
         head = HeadMovies.of(train, self.movies)
-        return {"weights": ease_weights(likes_gram(train, head), self.ridge)}
+        return in_16_bits(ease_weights(likes_gram(train, head), self.ridge))
 
     def memory(self, size: Size) -> float:
         return dense_memory(size, self.movies)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelrank.data.arrays import Flags, Floats, Ints
+from reelrank.data.arrays import Arrays, Flags, Floats, Ints
 from reelrank.data.histories import Histories
 from reelrank.models.fitted import Fitted
 from reelrank.models.head_movies import HeadMovies
@@ -10,11 +10,18 @@ from reelrank.models.lists import Lists, best_of_dense, empty_heaps
 from reelrank.threads import in_threads, kernel
 
 
-class WeightSums(Fitted):
-    """`weights` lead from a liked head movie (row) to a candidate. The fallback reaches the other movies."""
+def in_16_bits(weights: Floats) -> Arrays:
+    """Each row in 32,767ths of its largest, which halves disk and memory. It overwrites `weights`."""
+    units = np.maximum(weights.max(axis=1), -weights.min(axis=1)).clip(1e-30) / np.float32(2**15 - 1)
+    weights /= units[:, None]
+    return {"weights": np.rint(weights, out=weights).astype(np.int16, order="C"), "units": units}
 
-    def __init__(self, head: HeadMovies, weights: Floats) -> None:
-        self.head, self._weights = head, weights
+
+class WeightSums(Fitted):
+    """`weights`, in their row's `units`, lead from a liked head movie to a candidate. The fallback reaches the rest."""
+
+    def __init__(self, head: HeadMovies, weights: Ints, units: Floats) -> None:
+        self.head, self._weights = head, (weights, units)
 
     def serves(self, batch: Histories) -> Flags:
         return batch.sum_by_user(self._liked_slots(batch) >= 0) > 0
@@ -33,7 +40,7 @@ class WeightSums(Fitted):
 
     def _scores(self, batch: Histories) -> Floats:
         scores = np.zeros((len(batch), len(self.head)), np.float32)
-        given = (batch.starts, self._liked_slots(batch), self._weights, scores)
+        given = (batch.starts, self._liked_slots(batch), *self._weights, scores)
         in_threads(lambda first, last: _sum_rows(first, last, *given), len(batch), batch.catalogue.threads)
         return scores
 
@@ -42,11 +49,13 @@ class WeightSums(Fitted):
 
 
 @kernel
-def _sum_rows(first: int, last: int, starts: Ints, slots: Ints, weights: Floats, scores: Floats) -> None:
+def _sum_rows(
+    first: int, last: int, starts: Ints, slots: Ints, weights: Ints, units: Floats, scores: Floats
+) -> None:
     for user in range(first, last):
         sums = scores[user]
         for slot in slots[starts[user] : starts[user + 1]]:
             if slot >= 0:
-                row = weights[slot]
+                row, unit = weights[slot], units[slot]
                 for column in range(len(sums)):
-                    sums[column] += row[column]
+                    sums[column] += unit * np.float32(row[column])

@@ -15,6 +15,7 @@ from reelrank.data.histories import Histories
 from reelrank.models.ease import ease_weights
 from reelrank.models.gram import by_slots, gram_of
 from reelrank.models.head_movies import HeadMovies, dense_memory, head_setting
+from reelrank.models.linear import in_16_bits
 from reelrank.models.recency import LATELY, recent_shares
 from reelrank.models.strategy import Size
 from reelrank.parts import Part
@@ -39,7 +40,7 @@ class RatingPredictor(Value):
     def fit(self, train: Dataset) -> "PredictedRatings":
         return PredictedRatings(
             HeadMovies.of(train, self.movies),
-            train.learned("residual_weights", self, is_bulky=True)["weights"],
+            **train.learned("residual_weights", self, is_bulky=True),
         )
 
     def learn(self, train: Dataset) -> Arrays:
@@ -51,12 +52,12 @@ class RatingPredictor(Value):
             by_slots(batch.rows, head.slots_of(batch), _residuals(batch)[0], head)
             for batch in train.batches(users["user_id"])
         )
-        return {"weights": ease_weights(gram_of(residuals, len(head), train.budget.threads), _RIDGE)}
+        return in_16_bits(ease_weights(gram_of(residuals, len(head), train.budget.threads), _RIDGE))
 
 
 class PredictedRatings(Part):
-    def __init__(self, head: HeadMovies, weights: Floats) -> None:
-        self._head, self._weights = head, weights
+    def __init__(self, head: HeadMovies, weights: Ints, units: Floats) -> None:
+        self._head, self._weights = head, (weights, units)
 
     def ratings(self, batch: Histories, rows: Ints, movies: Ints) -> Floats:
         """On the data's scale. Someone who names a few favourites has not shown that they rate everything highly."""
@@ -81,7 +82,7 @@ class PredictedRatings(Part):
         predicted = np.zeros(len(rows))
         given = (batch.starts, head.slots_of(batch), residuals, offsets(rows, len(batch)), head.slots[movies])
         in_threads(
-            lambda first, last: _predict(first, last, *given, self._weights, predicted),
+            lambda first, last: _predict(first, last, *given, *self._weights, predicted),
             len(batch),
             batch.catalogue.threads,
         )
@@ -97,12 +98,12 @@ def _residuals(batch: Histories) -> tuple[Floats, Floats]:
 @kernel
 def _predict(
     first: int, last: int, starts: Ints, slots: Ints, residuals: Floats,
-    candidate_starts: Ints, candidates: Ints, weights: Floats, predicted: Floats,
+    candidate_starts: Ints, candidates: Ints, weights: Ints, units: Floats, predicted: Floats,
 ) -> None:  # fmt: skip
     for user in range(first, last):
         for position in range(starts[user], starts[user + 1]):
             if slots[position] >= 0:
-                row = weights[slots[position]]
+                row, residual = weights[slots[position]], residuals[position] * units[slots[position]]
                 for pair in range(candidate_starts[user], candidate_starts[user + 1]):
                     if candidates[pair] >= 0:
-                        predicted[pair] += residuals[position] * row[candidates[pair]]
+                        predicted[pair] += residual * row[candidates[pair]]

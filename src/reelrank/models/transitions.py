@@ -23,7 +23,7 @@ from reelrank.models.momentum import TICKS, clock_of
 from reelrank.models.recency import LAST, LATELY, RECENT, recent_shares
 from reelrank.models.strategy import Size, Strategy
 from reelrank.models.timelines import FIRST, Timelines, all_timelines, timelines_memory
-from reelrank.threads import in_threads, kernel
+from reelrank.threads import in_threads, inlined, kernel
 
 # What is counted for a pair of movies: the second is rated just after or just before the first, is liked anywhere
 # near it, and the same with likes faded by their age.
@@ -58,14 +58,14 @@ class Transitions(Strategy):
         starts = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
         positions, ages = _positions(lines, starts, clock_of(lines)[TICKS // 256 - 1 :: TICKS // 256].copy())
         room = np.concatenate([[0], np.cumsum(np.minimum(2 * _REACH * np.diff(starts), _KEPT))])
-        others, values = np.full(room[-1], -1, np.int32), np.zeros((room[-1], 4), np.float32)
+        others, values = np.full(room[-1], -1, np.int32), np.zeros((room[-1], 4), np.uint16)
         given = (lines, starts, positions, ages, train.catalogue.is_for_now, room, others, values)
         edges = np.searchsorted(starts, np.linspace(0, starts[-1], 65))  # Each part has as many ratings.
         in_threads(lambda first, last: _count(edges[first], edges[last], *given), 64, train.budget.threads, 1)
         return {"starts": room, "others": others, "values": values}
 
     def memory(self, size: Size) -> float:
-        return timelines_memory(size) + 5 * size.ratings + 20 * _KEPT * size.movies
+        return timelines_memory(size) + 5 * size.ratings + 12 * _KEPT * size.movies
 
 
 class TransitionSums(Fitted):
@@ -124,15 +124,26 @@ def _positions(lines: Timelines, starts: Ints, clock: Ints) -> tuple[Ints, Ints]
 
 
 @kernel
-def _worth(counts: Floats, is_for_now: bool) -> float:
+def _worth(after: float, near: float, fresh: float, is_for_now: bool) -> float:
     """Of a pair. Fresh likes are few, so where lists are for now they count for more."""
-    return float(counts[_AFTER] + counts[_NEAR] + is_for_now / _FRESH_SHARE / 2 * counts[_FRESH])
+    return float(after + near + is_for_now / _FRESH_SHARE / 2 * fresh)
+
+
+@inlined
+def _halved(value: float) -> np.uint16:
+    """As a bfloat16. Under three digits are plenty for a count whose logarithm is used."""
+    return np.uint16((np.float32(value).view(np.uint32) + 0x8000) >> 16)
+
+
+@inlined
+def _whole(half: int) -> float:
+    return np.uint32(half << 16).view(np.float32)  # type: ignore[return-value]
 
 
 @kernel
 def _count(
     first: int, last: int, lines: Timelines, starts: Ints, positions: Ints, ages: Ints, is_for_now: bool,
-    room: Ints, others: Ints, values: Floats,
+    room: Ints, others: Ints, values: Ints,
 ) -> None:  # fmt: skip
     movies, grades, pauses = lines.movies, lines.grades, lines.pauses
     sums, touched = np.zeros((len(starts) - 1, 4), np.float32), np.empty(len(starts), np.int32)
@@ -153,13 +164,14 @@ def _count(
                     sums[other, _FRESH] += near * _FRESHNESS[ages[np.uint64(place)]]
         heap = np.full((1, max(room[movie + 1] - room[movie], 1)), EMPTY, np.int64)
         for other in touched[:count]:
-            offer(heap, 0, pack(_worth(sums[other], is_for_now), other))
+            worth = _worth(sums[other, _AFTER], sums[other, _NEAR], sums[other, _FRESH], is_for_now)
+            offer(heap, 0, pack(worth, other))
         entry, damping = room[movie], (starts[movie + 1] - starts[movie] + _DAMPING) ** -0.5
         for key in heap[0]:
             if key != EMPTY:
                 others[entry] = movie_of(key)
                 for kind in range(4):
-                    values[entry, kind] = sums[movie_of(key), kind] * damping
+                    values[entry, kind] = _halved(sums[movie_of(key), kind] * damping)
                 entry += 1
         for other in touched[:count]:
             for kind in range(4):
@@ -169,7 +181,7 @@ def _count(
 @kernel
 def _best(
     first: int, last: int, starts: Ints, movies: Ints, shares: Floats, allowed: Flags,
-    pair_starts: Ints, others: Ints, values: Floats, is_for_now: bool, heaps: Ints,
+    pair_starts: Ints, others: Ints, values: Ints, is_for_now: bool, heaps: Ints,
 ) -> None:  # fmt: skip
     marks, sums, touched = (
         closed_movies(allowed),
@@ -183,7 +195,10 @@ def _best(
                 if others[entry] < 0:
                     break
                 touched[count], was = others[entry], sums[others[entry]]
-                sums[others[entry]] += shares[at] * _worth(values[entry], is_for_now)
+                after, near, fresh = values[entry, _AFTER], values[entry, _NEAR], values[entry, _FRESH]
+                sums[others[entry]] += shares[at] * _worth(
+                    _whole(after), _whole(near), _whole(fresh), is_for_now
+                )
                 count += was == 0 and sums[others[entry]] > 0
         close_seen(marks, user, starts, movies)
         offer_sums(heaps, user, marks, touched[:count], sums)
@@ -192,7 +207,7 @@ def _best(
 @kernel
 def _sum(
     first: int, last: int, starts: Ints, movies: Ints, shares: Floats, kinds: Ints, candidate_starts: Ints,
-    candidates: Ints, pair_starts: Ints, others: Ints, values: Floats, sums: Floats,
+    candidates: Ints, pair_starts: Ints, others: Ints, values: Ints, sums: Floats,
 ) -> None:  # fmt: skip
     pair_of = np.full(len(pair_starts), -1, np.int32)  # The last place is that of the movie -1, which pads.
     for user in range(first, last):
@@ -203,4 +218,4 @@ def _sum(
                 place = pair_of[others[entry]]
                 if place >= candidate_starts[user]:
                     for signal in range(len(kinds)):
-                        sums[place, signal] += shares[at, signal] * values[entry, kinds[signal]]
+                        sums[place, signal] += shares[at, signal] * _whole(values[entry, kinds[signal]])

@@ -15,6 +15,7 @@ class Grid:
     align: str
     rows: Sequence[Sequence[object]]
     marked: Collection[int] = ()
+    remarks: Sequence[str] = ()  # by row, below its first cell
     folded: str = ""  # If given, the rows stay behind this summary until it is clicked.
 
 

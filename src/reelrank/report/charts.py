@@ -49,7 +49,7 @@ def line(x: Values, y: Values, colour: str = BLUE, shape: str = "linear", **more
 
 
 def dots(x: Values, y: Values, colour: Any = BLUE, marker: Part | None = None, **more: Any) -> Part:
-    """With `labels`, the script writes each beside its dot, wherever there is room."""
+    """With `labels`, the script writes each in the margin, with a line to its dot."""
     look = {"color": colour, "size": 10} | (marker or {})
     return {"x": list(x), "y": list(y), "mode": "markers", "marker": look, "cliponaxis": False, **more}
 
@@ -76,8 +76,12 @@ def accent(chosen: Iterable[bool]) -> list[str]:
 
 def named_axis(names: Sequence[str], title: str) -> Part:
     """Names at positions 0, 1, …: as categories, two that shorten alike would merge."""
-    short = [name if len(name) <= _LABEL_LENGTH else name[: _LABEL_LENGTH - 1] + "…" for name in names]
+    short = list(map(shortened, names))
     return axis(title, tickvals=list(range(len(names))), ticktext=short, showgrid=False, zeroline=False)
+
+
+def shortened(name: str) -> str:
+    return name if len(name) <= _LABEL_LENGTH else name[: _LABEL_LENGTH - 1] + "…"
 
 
 def rows_figure(names: Sequence[str], kind: str, traces: Sequence[Part], x: Part, pitch: int = 22) -> Figure:

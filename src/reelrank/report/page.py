@@ -22,6 +22,7 @@ from reelrank.report.sections import (
     ratings,
     record,
     slider,
+    time,
     users,
 )
 from reelrank.report.verdict import verdict
@@ -40,7 +41,7 @@ _SECTIONS = (
     users.activity,
     catalogue.popularity,
     genres.genres,
-    ratings.timeline,
+    time.timeline,
     users.cold_start,
     record.record,
 )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reelrank.evaluate.verdict import why_no_winner
+from reelrank.evaluate.verdict import cohorts_in_words, ndcg_in_words, why_no_winner
 from reelrank.report.run import Run
 from reelrank.report.words import count, interval
 
@@ -12,6 +12,7 @@ class Verdict:
     headline: str
     detail: str
     tiles: list[tuple[str, str]]
+    terms: str
     protocol: str
     caveat: str
 
@@ -48,7 +49,15 @@ def verdict(run: Run) -> Verdict:
             tiles[:2],
         )
     split = run.settings.split_of(run.is_dated)
-    return Verdict(headline, detail, tiles, _protocol(run, split.how), split.caveat * run.is_dated)
+    about = dict(run.read("strategies")["strategy", "description"].rows())
+    ranks_by = "".join(
+        f" {run.name(row['strategy'])} ranks by {about[row['strategy']]}." for row in [winner, *others[:1]]
+    )
+    terms = (
+        f"{ndcg_in_words(run.k)} A hit is a held-out like on the list. The users scored are those of the eval fold, "
+        f"a random {run.settings.eval_share:.0%} of all, who have such a like.{ranks_by}"
+    )
+    return Verdict(headline, detail, tiles, terms, _protocol(run, split.how), split.caveat * run.is_dated)
 
 
 def _protocol(run: Run, how: str) -> str:
@@ -63,6 +72,5 @@ def _protocol(run: Run, how: str) -> str:
         f"{count(data['users'], 'user')}{', keeping ' * bool(filters)}{' and '.join(filters)}. "
         f"Under the {settings.split} split, {how}: "
         f"{data['train_ratings']:,} go to train and {data['test_ratings']:,} to test. "
-        f"{run.likes.capitalize()}, and a warm user has at least "
-        f"{count(settings.warm_likes, 'train like')}.{pooled * (settings.folds > 1)}"
+        f"{run.likes.capitalize()}. {cohorts_in_words(settings.warm_likes)}{pooled * (settings.folds > 1)}"
     )

@@ -32,6 +32,8 @@ class Budget:
         if self.threads < _cores():
             for variable in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
                 os.environ[variable] = str(self.threads)
+        # NumPy's BLAS on macOS cannot be limited once it is loaded, and results must not depend on its threads.
+        os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
         # OpenMP threads that spin while they wait make LightGBM many times slower beside any other busy program.
         os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 

@@ -9,7 +9,7 @@ from reelrank.data.arrays import Arrays, Floats, Ints
 from reelrank.data.dataset import Dataset
 from reelrank.models.gram import likes_gram, mirror
 from reelrank.models.head_movies import HeadMovies, dense_memory, head_setting
-from reelrank.models.linear import WeightSums
+from reelrank.models.linear import WeightSums, in_16_bits
 from reelrank.models.strategy import Size, Strategy
 from reelrank.progress import progress_bar
 from reelrank.threads import in_threads, kernel
@@ -35,7 +35,7 @@ class Slim(Strategy):
     }
 
     def fit(self, train: Dataset) -> WeightSums:
-        return WeightSums(HeadMovies.of(train, self.movies), train.learned("slim", self)["weights"])
+        return WeightSums(HeadMovies.of(train, self.movies), **train.learned("slim", self))
 
     def learn(self, train: Dataset) -> Arrays:
         gram = likes_gram(train, HeadMovies.of(train, self.movies))
@@ -49,7 +49,7 @@ class Slim(Strategy):
                     advance(1)
 
             in_threads(solve, len(gram), train.budget.threads)
-        return {"weights": weights}
+        return in_16_bits(weights)
 
     def memory(self, size: Size) -> float:
         return dense_memory(size, self.movies, matrices=2)

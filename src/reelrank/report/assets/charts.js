@@ -37,18 +37,31 @@ async function drawChart(chart) {
   const labelled = figure.data.find((trace) => trace.labels);
   tidyLogAxes(figure);
   const layout = { ...figure.layout, width: chart.clientWidth, template: { layout: LOOK } };
+  if (labelled) layout.margin = { r: labelRoom(labelled) };
   await Plotly.newPlot(chart, figure.data, layout, { displayModeBar: false });
-  if (labelled) await placeLabels(chart, labelled);
+  const finish = async () => {
+    if (labelled) await placeLabels(chart, labelled);
+    chart.dataset.drawnAt = chart.layout.width;
+  };
+  await finish();
   new ResizeObserver(async () => {
     if (!chart.clientWidth || chart.clientWidth === chart.layout.width) return;
     await Plotly.relayout(chart, { width: chart.clientWidth });
-    if (labelled) await placeLabels(chart, labelled);
+    await finish();
   }).observe(chart);
 }
 
+// Those near the window come first, and the others whenever the page is idle.
 async function drawCharts() {
-  for (const chart of document.querySelectorAll(".chart")) {
-    await drawChart(chart);
-    await new Promise((resume) => setTimeout(resume)); // The page stays responsive meanwhile.
+  const waiting = new Set(document.querySelectorAll(".chart:not(.js-plotly-plot)"));
+  const draw = (chart) => waiting.delete(chart) && drawChart(chart);
+  const watcher = new IntersectionObserver(
+    (changes) => changes.forEach(({ isIntersecting, target }) => isIntersecting && draw(target)),
+    { rootMargin: "600px" },
+  );
+  waiting.forEach((chart) => watcher.observe(chart));
+  for (const chart of waiting) {
+    await new Promise((resume) => (window.requestIdleCallback ?? setTimeout)(resume));
+    await draw(chart);
   }
 }

@@ -1,55 +1,49 @@
-// Plotly lets labels collide. This puts each at the nearest free spot, with a line back to its dot.
+// Plotly lets labels collide. These stand in a column beside the plot, each with a line to its dot.
 
-const LABEL_HEIGHT = 15;
+const [LABEL_HEIGHT, LABEL_GAP, LABEL_SIZE] = [15, 12, 10];
 
-function overlap(a, b) {
-  const along = (middle, size) => Math.max(0, (a[size] + b[size]) / 2 - Math.abs(a[middle] - b[middle]));
-  return along("x", "width") * along("y", "height");
+function labelRoom(trace) {
+  const ruler = document.createElement("canvas").getContext("2d");
+  ruler.font = `${LABEL_SIZE}px ${getComputedStyle(document.body).fontFamily}`;
+  return LABEL_GAP + 6 + Math.max(...trace.labels.map((label) => ruler.measureText(label).width));
 }
 
-function* spotsAround(dot, width) {
-  for (let reach = 9; reach < 130; reach += 12) {
-    for (const turn of [0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 7, 15, 3, 11, 5, 13]) {
-      const [cos, sin] = [Math.cos((turn * Math.PI) / 8), Math.sin((turn * Math.PI) / 8)];
-      const x = dot.x + cos * (reach + width / 2);
-      yield { x, y: dot.y + sin * (reach + LABEL_HEIGHT / 2), width, height: LABEL_HEIGHT };
-    }
+// As near to these rising heights as they can be without touching, between 0 and the limit.
+function spread(heights, limit) {
+  const places = [];
+  for (const height of heights) places.push(Math.max(height, (places.at(-1) ?? -Infinity) + LABEL_HEIGHT));
+  for (let i = places.length - 1; i >= 0; i--) {
+    places[i] = Math.min(places[i], (places[i + 1] ?? limit + LABEL_HEIGHT) - LABEL_HEIGHT);
   }
+  return places;
+}
+
+// Each place in turn goes to the dot that it sees highest up. All the others then lie below that line, so none crosses it.
+function assign(dots, edge, places) {
+  const left = [...dots];
+  return places.map((place) => {
+    const slope = (dot) => (dot.y - place) / (edge - dot.x);
+    left.sort((a, b) => slope(a) - slope(b) || b.x - a.x);
+    return { dot: left.shift(), place };
+  });
 }
 
 async function placeLabels(chart, trace) {
-  const { xaxis, yaxis, font } = chart._fullLayout;
-  const [plotWidth, plotHeight] = [xaxis._length, yaxis._length];
-  const ruler = document.createElement("canvas").getContext("2d");
-  ruler.font = `${font.size}px ${font.family}`;
-  const boxes = ({ x, y }) => x.map((_, i) => ({ x: xaxis.d2p(x[i]), y: yaxis.d2p(y[i]), width: 14, height: 14 }));
-  const plot = { x: plotWidth / 2, y: plotHeight / 2, width: plotWidth, height: plotHeight };
-  const isInside = (spot) =>
-    Math.abs(spot.x - plot.x) <= (plot.width - spot.width) / 2 &&
-    Math.abs(spot.y - plot.y) <= (plot.height - spot.height) / 2;
-  const taken = chart.data.flatMap(boxes);
-  const annotations = boxes(trace).map((dot, i) => {
-    const cost = (spot) => taken.reduce((sum, box) => sum + overlap(spot, box), isInside(spot) ? 0 : 1e6);
-    const spots = [...spotsAround(dot, ruler.measureText(trace.labels[i]).width + 6)];
-    const best = spots.reduce((a, b) => (cost(b) < cost(a) ? b : a));
-    taken.push(best);
-    return {
-      text: trace.labels[i],
-      xref: "paper",
-      yref: "paper",
-      x: dot.x / plotWidth,
-      y: 1 - dot.y / plotHeight,
-      ax: best.x - dot.x,
-      ay: best.y - dot.y,
-      xanchor: "center",
-      yanchor: "middle",
-      arrowhead: 0,
-      arrowwidth: 0.7,
-      arrowcolor: "#6b7280",
-      standoff: 5,
-      borderpad: 0,
-      bgcolor: "rgba(255, 255, 255, 0.8)",
-    };
+  const { xaxis, yaxis } = chart._fullLayout;
+  const [width, height] = [xaxis._length, yaxis._length];
+  const dots = trace.labels.map((text, i) => ({ text, x: xaxis.d2p(trace.x[i]), y: yaxis.d2p(trace.y[i]) }));
+  const edge = width + LABEL_GAP;
+  const pairs = assign(dots, edge, spread(dots.map((dot) => dot.y).sort((a, b) => a - b), height));
+  const paper = { xref: "paper", yref: "paper" };
+  const [across, up] = [(x) => x / width, (y) => 1 - y / height];
+  await Plotly.relayout(chart, {
+    annotations: pairs.map(({ dot, place }) => ({
+      ...paper, text: dot.text, x: across(edge), y: up(place), xanchor: "left", yanchor: "middle",
+      showarrow: false, borderpad: 0, font: { size: LABEL_SIZE },
+    })),
+    shapes: pairs.map(({ dot, place }) => ({
+      ...paper, type: "line", x0: across(dot.x), y0: up(dot.y), x1: across(edge), y1: up(place),
+      line: { width: 0.7, color: "#9ca3af" },
+    })),
   });
-  await Plotly.relayout(chart, { annotations });
 }

@@ -22,10 +22,11 @@ function showPulls(stop) {
   return Plotly.restyle(chart, { x: [x, places], y: [y, stop.damped] }, [0, 2]);
 }
 
-function startSlider() {
+async function startSlider() {
   const stops = JSON.parse(document.getElementById("stops").textContent);
   const slider = document.getElementById("damping");
   if (!slider) return;
+  await drawChart(document.querySelector(".pull .chart"));
   const show = () => {
     const stop = stops[slider.value];
     slider.setAttribute("aria-valuetext", stop.damping);

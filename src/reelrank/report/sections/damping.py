@@ -100,11 +100,25 @@ def _errors(run: Run) -> Card:
     steps, chosen = [f"{damping:g}" for damping in errors["damping"]], f"{choice['damping']:g}"
     traces = [
         charts.line(steps, errors["rmse"]),
-        charts.dots([chosen], [choice["rmse"]], ORANGE, {"size": 14}, labels=[f"chosen: λ = {chosen}"]),
+        charts.dots([chosen], [choice["rmse"]], ORANGE, {"size": 14}),
     ]
-    figure = charts.figure(
-        traces, charts.category_axis("λ, in uneven steps"), axis("RMSE on test ratings", ".4f")
-    )
+    # On an axis of categories, Plotly takes a number for a position.
+    place = steps.index(chosen)
+    pointer = {
+        "text": f"chosen: λ = {chosen}",
+        "x": place,
+        "y": choice["rmse"],
+        "arrowhead": 0,
+        "standoff": 8,
+    }
+    pointer |= {
+        "ax": 40 * ((place < 3) - (place > len(steps) - 4)),
+        "ay": -45,
+        "arrowwidth": 1,
+        "bgcolor": "#fff",
+    }
+    x, y = charts.category_axis("λ, in uneven steps"), axis("RMSE on test ratings", ".4f")
+    figure = charts.figure(traces, x, y, annotations=[pointer])
     finding = (
         f"λ = {chosen} predicts test ratings best: RMSE {choice['rmse']:.4f}, "
         f"against {errors['rmse'][0]:.4f} undamped"

@@ -1,21 +1,25 @@
 """The leaderboard, and the charts that read it from different sides."""
 
+from typing import Any
+
 import polars as pl
 
-from reelrank.evaluate.verdict import why_no_winner
+from reelrank.evaluate.verdict import FEWEST_USERS, why_no_winner
 from reelrank.report import charts
 from reelrank.report.cards import Card, Grid, Section
 from reelrank.report.charts import axis
-from reelrank.report.run import Run, highest
+from reelrank.report.run import Row, Run, highest
 from reelrank.report.words import METRICS, count, interval, percent
 
-_COLUMNS = ("precision", "recall", "f1", "hit_rate", "composite")
+_COLUMNS = {name: METRICS[name] for name in ("precision", "recall", "f1", "hit_rate", "composite")}
+_COLUMNS |= {"mrr": "MRR", "map": "MAP", "tail_ndcg": "Tail NDCG"}
 _INSTANT = 0.01  # seconds; a logarithmic axis has no zero
 
 
 def results(run: Run) -> Section:
     cards = [
         *(_board(run, k) for k in reversed(run.settings.k)),
+        *_other_cohorts(run),
         *(_metric(run, metric) for metric in METRICS),
         _against_hit_rate(run),
         _against_coverage(run),
@@ -24,26 +28,59 @@ def results(run: Run) -> Section:
         _by_activity(run),
     ]
     intro = (
-        f"Means over {run.cohort} users of the eval fold, unless a chart says otherwise. "
-        "The composite is the mean of precision, recall, NDCG and hit rate."
+        f"Means over {run.cohort} users of the eval fold, unless a card says otherwise. Precision is the share of "
+        "a list that are hits, and recall the share of held-out likes that it finds; F1 combines the two. The "
+        "composite is the mean of precision, recall, NDCG and hit rate. MRR is 1 over the rank of the first hit, "
+        "MAP the precision at each hit over the number of held-out likes, "
+        "and tail NDCG leaves out the most liked movies."
     )
     return Section("Results", cards, intro)
 
 
-def _board(run: Run, k: int) -> Card:
-    board = run.standings.filter(cohort=run.cohort, k=k)
-    first, *others = rows = board.to_dicts()
+def _grid(run: Run, rows: list[Row], **more: Any) -> Grid:
+    metrics = [metric for metric in _COLUMNS if metric in rows[0]]
     cells = [
         [
             run.name(row["strategy"]) + " †" * (row["strategy"] in run.settings.tuned),
             f"{row['ndcg']:.4f}",
-            "–" if row is first else "≈ " * row["within_noise"] + f"{row['gap']:.4f}",
+            "–" if row is rows[0] else "≈ " * row["within_noise"] + f"{row['gap']:.4f}",
             interval(row["ndcg_low"], row["ndcg_high"]),
-            *(f"{row[metric]:.4f}" for metric in _COLUMNS),
+            *("–" if row[metric] is None else f"{row[metric]:.4f}" for metric in metrics),
         ]
         for row in rows
     ]
-    header = ["Strategy", "NDCG", "Gap", "NDCG, 95% interval", *(METRICS[metric] for metric in _COLUMNS)]
+    header = ["Strategy", "NDCG", "Gap", "NDCG, 95% interval", *(_COLUMNS[metric] for metric in metrics)]
+    return Grid(header, "l" + "r" * (len(header) - 1), cells, () if why_no_winner(rows) else {0}, **more)
+
+
+def _other_cohorts(run: Run) -> list[Card]:
+    """A cohort that is everybody is not repeated. Shorter lists, and a cohort too small to judge by, are folded."""
+    sizes, cards = dict(run.standings["cohort", "users"].rows()), []
+    for cohort in ("warm", "cold", "all"):
+        if cohort not in sizes or cohort == run.cohort or len(sizes) < 3:
+            continue
+        boards = {k: run.standings.filter(cohort=cohort, k=k).to_dicts() for k in reversed(run.settings.k)}
+        best, reason = boards[run.k][0], why_no_winner(boards[run.k])
+        is_open = cohort != "all" and sizes[cohort] >= FEWEST_USERS
+        grids = [
+            _grid(run, rows, folded="" if is_open and k == run.k else f"At k = {k}")
+            for k, rows in boards.items()
+        ]
+        outcome = (
+            f"No winner: {reason}"
+            if reason
+            else f"{run.name(best['strategy'])} scores NDCG {best['ndcg']:.4f}"
+        )
+        finding = f"{outcome}. They are {sizes[cohort]:,} of the {count(sizes['all'], 'user')} scored."
+        title = f"{cohort.capitalize()} users, k = {run.k}"
+        cards.append(
+            Card(title, finding, ["leaderboard", "comparisons"], None, grids, "full", key=f"cohort-{cohort}")
+        )
+    return cards
+
+
+def _board(run: Run, k: int) -> Card:
+    first, *others = rows = run.standings.filter(cohort=run.cohort, k=k).to_dicts()
     finding = (
         f"{run.name(first['strategy'])} scores NDCG {first['ndcg']:.4f} on {count(first['users'], 'user')}"
     )
@@ -52,12 +89,8 @@ def _board(run: Run, k: int) -> Card:
         finding += (
             f"; within noise of it: {', '.join(close)}" if close else ", ahead of all others beyond noise"
         )
-    grids = [Grid(header, "l" + "r" * 8, cells, marked=() if why_no_winner(rows) else {0})]
-    if k == run.k:
-        about = [
-            (run.name(name), text) for name, text in run.read("strategies")["strategy", "description"].rows()
-        ]
-        grids.append(Grid(["Strategy", "Ranks by"], "lw", about, folded="What each strategy does"))
+    about = dict(run.read("strategies")["strategy", "description"].rows())
+    grids = [_grid(run, rows, remarks=[about[row["strategy"]] for row in rows] * (k == run.k))]
     note = "Gap: the best NDCG less this one; ≈ where a paired 95% bootstrap interval reaches zero."
     note = note * bool(others) + " † Tuned on a validation cut." * bool(run.settings.tuned)
     tables = ["leaderboard", "comparisons"]
@@ -80,7 +113,19 @@ def _strategy_dots(run: Run, x: pl.Series, rows: pl.DataFrame) -> charts.Part:
     names = run.names(rows)
     colours = charts.accent(rows["strategy"] == run.winner["strategy"])
     hover = "%{hovertext}: %{x}, NDCG %{y}"
-    return charts.dots(x, rows["ndcg"], colours, labels=names, hovertext=names, hovertemplate=hover)
+    return charts.dots(
+        x,
+        rows["ndcg"],
+        colours,
+        labels=list(map(charts.shortened, names)),
+        hovertext=names,
+        hovertemplate=hover,
+    )
+
+
+def _height(rows: pl.DataFrame) -> int:
+    """Room for each one's label."""
+    return max(420, 90 + 16 * len(rows))
 
 
 def _against_hit_rate(run: Run) -> Card:
@@ -94,9 +139,9 @@ def _against_hit_rate(run: Run) -> Card:
     }
     figure = charts.figure(
         [_strategy_dots(run, rows["hit_rate"], rows) | {"error_y": errors}],
-        axis(f"Hit rate@{run.k}", ".1%", rangemode="tozero"),
+        axis(f"Hit rate@{run.k}", ".1%", rangemode="tozero", nticks=4),
         axis(f"NDCG@{run.k}, with 95% interval", ".4f", rangemode="tozero"),
-        420,
+        _height(rows),
     )
     finding = (
         f"{run.name(winner['strategy'])} finds a held-out like for {percent(winner['hit_rate'])} of users"
@@ -112,9 +157,9 @@ def _against_coverage(run: Run) -> Card:
     rows = rows.with_columns(pl.col("coverage").fill_null(0))  # a strategy that listed nothing
     figure = charts.figure(
         [_strategy_dots(run, rows["coverage"], rows)],
-        axis("Coverage: share of movies in some list", ".2%", rangemode="tozero"),
+        axis("Coverage of movies", ".2%", rangemode="tozero", nticks=4),
         axis(f"NDCG@{run.k}", ".4f", rangemode="tozero"),
-        420,
+        _height(rows),
     )
     widest = highest(rows, "coverage")
     finding = (
@@ -123,7 +168,13 @@ def _against_coverage(run: Run) -> Card:
     )
     if widest["strategy"] != run.winner["strategy"]:
         finding += f"; {run.name(widest['strategy'])} reaches furthest, with {percent(widest['coverage'])}"
-    return Card("Accuracy against coverage", finding + ".", ["beyond_accuracy", "leaderboard"], figure)
+    return Card(
+        "Accuracy against coverage",
+        finding + ".",
+        ["beyond_accuracy", "leaderboard"],
+        figure,
+        note="Coverage is the share of movies that are in some list.",
+    )
 
 
 def _against_time(run: Run) -> Card:
@@ -133,7 +184,7 @@ def _against_time(run: Run) -> Card:
         [_strategy_dots(run, seconds, rows)],
         charts.log_axis("Seconds to fit", ",.2f") | {"dtick": 1},
         axis(f"NDCG@{run.k}", ".4f", rangemode="tozero"),
-        420,
+        _height(rows),
     )
     names = run.names(rows)
     finding = f"{names[0]} takes {seconds[0]:,.2f} s to fit"
@@ -154,26 +205,45 @@ def _cohorts(run: Run) -> Card:
             continue
         best, ndcg = rows.row(0, named=True), dict(rows["strategy", "ndcg"].rows())
         users = count(best["users"], f"{cohort} user")
+        if best["users"] < FEWEST_USERS:  # Their luck would set the axis.
+            parts.append(f"with only {users}, that cohort is not drawn")
+            continue
         series[users] = [ndcg.get(strategy) for strategy in run.headline["strategy"]]
         who = why_no_winner(rows.to_dicts()) or run.name(best["strategy"])
         parts.append(f"the best NDCG on {users} is {best['ndcg']:.4f} ({who})")
-    figure = charts.ranking(run.names(run.headline), "Strategy", series, axis(f"NDCG@{run.k}", ".3f"))
-    finding = "; ".join(parts)
-    return Card("Warm against cold", f"{finding[0].upper()}{finding[1:]}.", ["leaderboard"], figure)
+    x, finding = axis(f"NDCG@{run.k}", ".3f"), "; ".join(parts)
+    figure = charts.ranking(run.names(run.headline), "Strategy", series, x) if series else None
+    return Card(
+        "Warm against cold", f"{finding[0].upper()}{finding[1:]}.", ["leaderboard"], figure, key="cohorts"
+    )
 
 
 def _by_activity(run: Run) -> Card:
-    rows = run.read("accuracy_by_activity").filter(k=run.k)
-    bands = {edge: f"{edge:,}" for edge in rows["min_ratings"].unique().sort()}
+    name, tables = "Accuracy by user activity", ["accuracy_by_activity"]
+    every = run.read("accuracy_by_activity").filter(k=run.k)
+    rows = every.filter(pl.col("users") >= FEWEST_USERS).sort("min_ratings")
+    if rows.is_empty():
+        return Card(
+            name,
+            f"No band of activity holds the {FEWEST_USERS} users that it takes to judge by.",
+            tables,
+            key="activity",
+        )
+    bands = {edge: f"{edge:,}" for edge in rows["min_ratings"].unique(maintain_order=True)}
     cells = {
         (bands[edge], run.name(name)): ndcg
         for edge, name, ndcg in rows["min_ratings", "strategy", "ndcg"].rows()
     }
     titles = ("Train ratings, from", "Strategy", f"NDCG@{run.k}")
     figure = charts.heatmap(list(bands.values()), run.names(run.headline), cells, titles, ".4f")
-    best = highest(rows.filter(strategy=run.winner["strategy"]), "ndcg")
-    finding = (
-        f"{run.name(best['strategy'])} does best, at {best['ndcg']:.4f}, in the band that starts at "
-        f"{count(best['min_ratings'], 'train rating')} ({count(best['users'], 'user')}, warm or cold)."
+    is_winner = pl.col("strategy") == run.winner["strategy"]
+    leaders = rows.sort("ndcg", is_winner, "strategy", descending=True).unique("min_ratings", keep="first")
+    upsets = leaders.filter(~is_winner).sort("min_ratings").to_dicts()
+    winner = run.name(run.winner["strategy"])
+    finding = f"{winner} is highest in {len(bands) - len(upsets)} of {count(len(bands), 'band')}"
+    finding += "".join(
+        f"; {run.name(row['strategy'])} from {count(row['min_ratings'], 'rating')} ({count(row['users'], 'user')})"
+        for row in upsets
     )
-    return Card("Accuracy by user activity", finding, ["accuracy_by_activity"], figure)
+    note = f"Warm and cold users. Bands of under {FEWEST_USERS} users are left out."
+    return Card(name, finding + ".", tables, figure, note=note, key="activity")

@@ -1,12 +1,10 @@
-"""The ratings as a whole: how many, how high, and when."""
-
-import polars as pl
+"""The ratings as a whole: how many, and how high."""
 
 from reelrank.report import charts
 from reelrank.report.cards import Card, Section
 from reelrank.report.charts import axis
-from reelrank.report.run import Run, highest, lowest
-from reelrank.report.words import band, count, percent
+from reelrank.report.run import Run, highest
+from reelrank.report.words import percent
 
 
 def overview(run: Run) -> Section:
@@ -50,58 +48,3 @@ def _distribution(run: Run) -> list[Card]:
         Card("Rating distribution", commonest, ["rating_distribution"], shares),
         Card("Likes at each threshold", liked, ["rating_distribution", "data_snapshot"], at_least),
     ]
-
-
-def timeline(run: Run) -> Section | None:
-    return Section("Time", [*_years(run), _months(run), _seconds(run)]) if run.is_dated else None
-
-
-def _years(run: Run) -> list[Card]:
-    rows = run.read("ratings_by_year")
-    years = axis("Year", "d", tickformat="d", **({"dtick": 1} if len(rows) < 8 else {}))
-    busiest, high, low = (
-        highest(rows, "rating_count"),
-        highest(rows, "mean_rating"),
-        lowest(rows, "mean_rating"),
-    )
-    volume = charts.figure([charts.bars(rows["year"], rows["rating_count"])], years, axis("Ratings", ","))
-    means = charts.figure([charts.line(rows["year"], rows["mean_rating"])], years, axis("Mean rating", ".3f"))
-    on_volume = f"The busiest year is {busiest['year']}, with {count(busiest['rating_count'], 'rating')}."
-    on_means = (
-        f"The yearly mean runs from {low['mean_rating']:.2f} in {low['year']} "
-        f"to {high['mean_rating']:.2f} in {high['year']}."
-    )
-    if high == low:
-        on_means = f"The mean is {high['mean_rating']:.2f} in every year that has ratings."
-    return [
-        Card("Ratings by year", on_volume, ["ratings_by_year"], volume),
-        Card("Mean rating by year", on_means, ["ratings_by_year"], means),
-    ]
-
-
-def _months(run: Run) -> Card:
-    rows = run.read("ratings_by_month")
-    peak = highest(rows, "rating_count")
-    filled = rows.upsample("month", every="1mo").with_columns(pl.col("rating_count").fill_null(0))
-    figure = charts.figure(
-        [charts.line(filled["month"], filled["rating_count"], fill="tozeroy")],
-        axis("Month", "%b %Y", type="date", nticks=5),
-        axis("Ratings", ","),
-    )
-    finding = f"The busiest month is {peak['month']:%B %Y}, with {count(peak['rating_count'], 'rating')}."
-    return Card("Ratings by month", finding, ["ratings_by_month"], figure)
-
-
-def _seconds(run: Run) -> Card:
-    rows = run.read("shared_seconds")
-    sizes = [band(*limits) for limits in rows["min_size", "max_size"].rows()]
-    figure = charts.figure(
-        [charts.bars(sizes, rows["share"], charts.accent(rows["min_size"] > 1))],
-        charts.category_axis("Ratings by one user in the same second"),
-        axis("Share of ratings", ".1%"),
-    )
-    finding = (
-        f"{percent(1 - rows['share'][0])} of ratings share their second with another by the same user, "
-        "which leaves their order unknown."
-    )
-    return Card("Ratings that share a second", finding, ["shared_seconds"], figure)

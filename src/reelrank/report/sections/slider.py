@@ -17,7 +17,7 @@ def cards(run: Run) -> list[Card]:
     """assets/slider.js fills in whatever depends on λ."""
     grid = Grid(["#", "Movie", "Damped", "Plain", "Ratings"], "rwrrr", [])
     note = "Not stored: reelrank top runs this query for any λ."
-    return [Card("The top ten", "", ["top_movies"], grids=[grid], note=note, key="top"), _pulls(run)]
+    return [_pulls(run), Card("The top ten", "", ["top_movies"], grids=[grid], note=note, key="top")]
 
 
 def _pulls(run: Run) -> Card:
@@ -35,7 +35,7 @@ def _pulls(run: Run) -> Card:
     x = axis("Ratings of the movie, fewest first", tickvals=list(ticks["place"]), zeroline=False)
     x["ticktext"] = [f"{number:,}" for number in ticks["rating_count"]]
     shapes = [charts.rule(run.snapshot["mean_rating"], "μ", "y")]
-    figure = charts.figure(traces, x, axis("Mean rating", ".3f"), 380, shapes=shapes)
+    figure = charts.figure(traces, x, axis("Mean rating", ".3f"), 340, shapes=shapes)
     name = f"Plain against damped, {count(len(rows), 'movie')}"
     return Card(name, "", ["damping_examples"], figure, key="pull")
 
