@@ -4,9 +4,10 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 
 log = logging.getLogger("reelrank")
-_held: ContextVar[tuple[int, list[str]] | None] = ContextVar("held", default=None)
+_held: ContextVar["_Held | None"] = ContextVar("held", default=None)
 
 
 @contextmanager
@@ -18,22 +19,29 @@ def progress_bar(label: str, total: float | None, unit: str = "") -> Iterator[Ca
         yield bar.update
 
 
+@dataclass
+class _Held:
+    level: int
+    notices: list[str] = field(default_factory=list)
+    warnings: int = 0
+
+
 @contextmanager
 def held_back(level: int = logging.WARNING) -> Iterator[list[str]]:
-    """Collect this thread's notices of that level or above, instead of printing them."""
-    notices: list[str] = []
-    outer = _held.set((level, notices))
+    """Collect this thread's notices of that level or above, warnings first, instead of printing them."""
+    outer = _held.set(held := _Held(level))
     try:
-        yield notices
+        yield held.notices
     finally:
         _held.reset(outer)
 
 
 def _passes(record: logging.LogRecord) -> bool:
-    held = _held.get()
-    if held is None or record.levelno < held[0]:
+    held, is_warning = _held.get(), record.levelno >= logging.WARNING
+    if held is None or record.levelno < held.level:
         return True
-    held[1].append(record.getMessage())
+    held.notices.insert(held.warnings if is_warning else len(held.notices), record.getMessage())
+    held.warnings += is_warning
     return False
 
 

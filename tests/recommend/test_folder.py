@@ -5,8 +5,11 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 
 import filelock
+import numpy as np
+import polars as pl
 import pytest
 from support import cli, cli_rows, refusal
 
@@ -125,7 +128,7 @@ def test_a_class_travels_with_its_modules_but_runs_elsewhere_only_if_trusted(
         cli_rows("recommend", "--user", 1, *options),
         cli("fit", "-o", tmp_path / "m", *options).stderr,
     )
-    assert ("fitted again whenever" in notices) == (name == "Odd") and "other lists" not in notices
+    assert ("runs again whenever" in notices) == (name == "Odd")
     shutil.rmtree(code)
     del sys.modules["helper"]
     assert cli_rows("recommend", "--user", 1, "--model", tmp_path / "m") == expected
@@ -135,12 +138,15 @@ def test_a_class_travels_with_its_modules_but_runs_elsewhere_only_if_trusted(
 
 
 def test_a_class_in_a_script_is_saved_without_the_rest_of_it(served, tmp_path):
-    script = OWN.replace("from helper import POWER", "POWER = 0.5")
+    script = OWN.replace(
+        "from helper import POWER", "import sys\nPOWER = float(sys.argv[1])\nGAIN = [1]\nGAIN[0] = -1"
+    )
+    script = script.replace("return users", "return GAIN[0] * users")
     script += f"model = reelrank.Workspace({str(served.path)!r}).fit('m', strategy=Own())\n"
     (tmp_path / "script.py").write_text(script + "print(model.recommend(user=1).write_json())")
-    printed = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path)
+    printed = subprocess.check_output([sys.executable, "script.py", "0.5"], cwd=tmp_path)
     assert reelrank.load(tmp_path / "m").recommend(user=1).to_dicts() == json.loads(printed)
-    assert "Workspace" not in zipfile.Path(next(tmp_path.glob("m/*/code.zip")), "own_script.py").read_text()
+    assert "Workspace" not in zipfile.Path(next(tmp_path.glob("m/*/code.zip")), "script").read_text()
 
 
 def test_a_query_takes_its_tables_along_and_no_other_file(served, tmp_path):
@@ -159,7 +165,7 @@ def test_a_query_takes_its_tables_along_and_no_other_file(served, tmp_path):
 
     for query in (
         "select movie_id, avg(rating) as score from train group by 1",
-        "select user_id, neighbour_id as movie_id, max(similarity) as score "
+        "-- no train\nselect user_id, neighbour_id as movie_id, max(similarity) as score "
         "from history join movie_neighbours using (movie_id) group by all",
     ):
         assert fit(query, "--no-histories").exit_code == 0
@@ -174,4 +180,25 @@ def test_a_query_takes_its_tables_along_and_no_other_file(served, tmp_path):
     assert (
         fit(f"from users, '{tmp_path}/s.csv'").exit_code == 1
         and reelrank.load(tmp_path / "m").about.strategy == "q"
+    )
+
+
+class Three(reelrank.Model):
+    def fit(self, train, movies):
+        self.seen, self.random = Counter(train.movies.tolist()), np.random.default_rng(0)
+
+    def score(self, users):
+        assert users.user_ids.dtype == pl.String
+        return np.where(np.arange(len(users.allowed)) < 3, self.seen[0], -np.inf)
+
+
+def test_never_means_never_and_strangers_have_ids_of_the_datas_kind(demo_data, tmp_path, caplog):
+    ratings = (
+        pl.read_csv(demo_data / "ratings.csv")
+        .head(2000)
+        .with_columns(pl.format("u{}", "userId").alias("userId"))
+    )
+    fitted = reelrank.fit(ratings, tmp_path / "m", strategy=Three(), histories=False)
+    assert (
+        len(fitted.recommend(like=str(ratings["movieId"][-1]))) in (2, 3) and "runs again" not in caplog.text
     )

@@ -1,5 +1,6 @@
 """Stock lists, tags, groups, fresh ratings and a whole Letterboxd export."""
 
+import json
 import zipfile
 
 import polars as pl
@@ -43,8 +44,11 @@ def test_any_movie_has_a_score_of_its_own_whatever_else_is_allowed(model, whole)
         ),
         lambda rows: rows.select(Title="title").write_csv().encode(),
         lambda rows: rows.select("movie_id", "title").write_csv(include_header=False).encode(),
+        lambda rows: json.dumps(rows["movie_id"].to_list(), indent=1).encode(),
+        lambda rows: rows.select("title").with_row_index("sku", 1).write_csv().encode(),
+        lambda rows: rows.select("title").with_row_index("place", 1).write_csv(include_header=False).encode(),
     ],
-    ids=["ids", "one line", "titles", "spreadsheet", "header", "no header"],
+    ids=["ids", "one line", "titles", "spreadsheet", "header", "no header", "json", "own ids", "ranking"],
 )
 def test_a_stock_list_as_people_save_it(model, whole, tmp_path, form):
     (tmp_path / "stock").write_bytes(form(stock := whole[1:60:7]))

@@ -99,6 +99,7 @@ def test_what_was_taken_for_granted_is_in_a_header(http):
         ('{"like": [999999]}', "No movie has the id 999999"),
         ('{"like": ["zzzqqq"]}', "catalogue ends in"),
         ('{"like": ["\\ud800"]}', "like.0"),
+        ('{"ratings": [{"movie_id": 999999, "rating": 1}]}', "None of the movies"),
         ('{"only": []}', "No movie .* passes"),
         ('{"genre": "x"}', "Unknown genre"),
         ('{"ratings": [{"movie_id": 1, "rating": 11}]}', "11 is not from 0 to 5"),

@@ -89,8 +89,9 @@ def fit(
 
         chosen, source = Settings.load(config, of_run | settings), locate(place)
         with claimed(root):
-            cache = Cache(budget, root / layout.SCRATCH, claim=lambda: True)
-            save_model(kit_of_data(source, chosen, cache, strategy), strategy, root, source.name, histories)
+            # The log's tables lie elsewhere, so that not even a kill leaves them in a folder that gets shipped.
+            kit = kit_of_data(source, chosen, Cache(budget), strategy)
+            save_model(kit, strategy, root, source.name, histories)
     return FittedModel(root, budget, trust_code=True)
 
 

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import signal
 import sys
+import threading
 from typing import Any
 
 import click
@@ -83,5 +85,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="reelrank")
 def main() -> None:
     """Rank movies, build recommenders and find out which is best. Start with `reelrank benchmark`."""
+    if (
+        threading.current_thread() is threading.main_thread()
+    ):  # so that temporary copies of the data are removed
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if hasattr(sys.stdout, "reconfigure"):  # Titles come out the same in every locale.
         sys.stdout.reconfigure(encoding="utf-8")

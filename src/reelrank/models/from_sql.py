@@ -66,12 +66,17 @@ class SqlScores(Fitted):
     @property
     def user_tables(self) -> list[str]:
         """Those that it still needs, and that tell of single users."""
-        is_done = self._shared_scores is not None
-        return [name for name in self._tables if name.startswith(("train", "user_")) and not is_done]
+        return [name for name in self._needed if name.startswith(("train", "user_"))]
 
     def saved(self) -> dict[str, Any]:
-        tables = {name: table.scan() for name, table in self._tables.items() if self._shared_scores is None}
+        tables = {name: self._tables[name].scan() for name in self._needed}
         return {"text": self._text, "tables": tables, "shared_scores": self._shared_scores}
+
+    @property
+    def _needed(self) -> list[str]:
+        return [
+            name for name in tables_read(self._text) if name in self._tables and self._shared_scores is None
+        ]
 
     def serves(self, batch: Histories) -> Flags:
         return np.ones(len(batch), np.bool_)

@@ -25,6 +25,10 @@ class Scores(Fitted):
     def bytes_per_user(self, movie_count: int, n: int) -> int:
         return super().bytes_per_user(movie_count, n) + _BYTES_PER_SCORE * movie_count
 
+    def among(self, batch: Histories, allowed: Flags, n: int) -> Lists:
+        """A benchmark fills a short list, but for people never means never."""
+        return Lists.joined([self.rank(users, n) for users in batch.limited_to(allowed)])
+
     def rank(self, batch: Histories, n: int) -> Lists:
         given, shape = self.score(batch), (len(batch), len(batch.allowed))
         scores = np.asarray(given.toarray() if hasattr(given, "toarray") else given, np.float32)

@@ -44,6 +44,7 @@ class BuiltKit:
         self._log, self._links, self.synthetic = ratings, links, synthetic
         self.ratings, self._settings = uncut(ratings), {**settings, "left_out": None}
         self.catalogue = self.ratings.catalogue
+        self.has_text_users = self.ratings.tables.scan("train").collect_schema()["user_id"] == pl.String
         self._fitted: dict[object, tuple[Entrant, Fitted]] = {}
 
     def strategy(self, choice: Choice | None) -> tuple[str, Fitted]:

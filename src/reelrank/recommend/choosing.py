@@ -9,6 +9,7 @@ from reelrank.data.arrays import Flags, Floats, Ints
 from reelrank.data.histories import Histories
 from reelrank.models.fitted import Fitted
 from reelrank.models.lists import Lists
+from reelrank.models.scores import Scores
 from reelrank.recommend.people import Person
 
 if TYPE_CHECKING:
@@ -47,7 +48,10 @@ def choose(kit: "AnyKit", fitted: Fitted, batch: Histories, allowed: Flags, n: i
     for row in np.flatnonzero(lists.movies[:, -1] < 0).tolist():
         own, is_open = slice(*batch.starts[row : row + 2]), allowed[row % len(allowed)] & ~rated
         is_open[batch.movies[own]] = False
-        if is_open.any():
+        if is_open.any() and isinstance(fitted, Scores):
+            last = fitted.among(batch.slice(row, row + 1), is_open[None], n)
+            _append(lists, row, last.movies[0], last.scores[0])
+        elif is_open.any():
             movies = best_of(kit.reasons.likeness.to(batch.movies[own][batch.liked[own]]), is_open, n)
             _append(lists, row, movies, np.zeros(len(movies)))
     return lists

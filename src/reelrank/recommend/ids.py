@@ -36,6 +36,7 @@ def _typed(given: Id, is_text: bool) -> Id | None:
     text = str(given).strip()
     if is_text:
         return text
+    text = text.removeprefix("id:")
     digits = text.rstrip("0").removesuffix(".") if "." in text else text
     is_number = digits.removeprefix("-").isdecimal() and len(digits) <= 20 and abs(int(digits)) < 2**63
     return int(digits) if is_number else None

@@ -37,6 +37,7 @@ class Kit(Part):
     links: pl.DataFrame
     title_keys: pl.DataFrame
     synthetic: bool
+    has_text_users: bool  # as their ids
 
     def strategy(self, choice: "Choice | None") -> tuple[str, Fitted]:
         if choice is not None and LABELLED.get(str(choice).lower(), choice) != self.name:

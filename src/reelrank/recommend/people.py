@@ -55,7 +55,7 @@ class Person:
         return self.then(Person(self.disliked, np.full(count, rating), np.full(count, NO_TIME)), now)
 
 
-def as_batch(catalogue: Catalogue, people: Sequence[Person]) -> Histories:
+def as_batch(catalogue: Catalogue, people: Sequence[Person], has_text_ids: bool) -> Histories:
     """Undated ratings count as one sitting, with the earliest dated one. Undated data makes them all so."""
     is_dated = [catalogue.end_second != 0 and bool((one.seconds != NO_TIME).any()) for one in people]
     seconds = np.concatenate(
@@ -71,8 +71,7 @@ def as_batch(catalogue: Catalogue, people: Sequence[Person]) -> Histories:
     ratings = np.concatenate([one.ratings for one in people])[order]
     # Someone's own model may go by ids, so a stranger needs one that is nobody's.
     ids = [_STRANGER + row if one.user_id is None else one.user_id for row, one in enumerate(people)]
-    is_text = any(isinstance(one, str) for one in ids)
-    user_ids = pl.Series("user_id", list(map(str, ids)) if is_text else ids)
+    user_ids = pl.Series("user_id", list(map(str, ids)) if has_text_ids else ids)
     return Histories.of_arrays(
         catalogue,
         user_ids,

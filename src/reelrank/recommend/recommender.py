@@ -123,11 +123,11 @@ class Recommender:
         return len(users.ids)
 
     def search(self, text: str, n: int) -> pl.DataFrame:
-        movies = self.requests.ids.places(self.requests.titles.search(text, n))
+        movies = self.requests.ids.places(self.requests.titles.search(str(text), n))
         return self.details[movies].hstack([self.catalogue.movies["rating_count"].gather(movies)])
 
     def _batch(self, people: Sequence[Person], novelty: float | None) -> Histories:
-        return replace(as_batch(self.catalogue, people), novelty=novelty)
+        return replace(as_batch(self.catalogue, people, self.kit.has_text_users), novelty=novelty)
 
     def _entries(
         self, fitted: Fitted, batch: Histories, lists: Lists, people: Sequence[Person] = ()

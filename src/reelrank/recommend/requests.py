@@ -42,6 +42,7 @@ class Requests:
     def __init__(self, kit: "AnyKit") -> None:
         self._kit, self._catalogue = kit, kit.catalogue
         self.ids, self._of_kind = Ids(kit.catalogue.movies["movie_id"]), lru_cache(64)(self._passing)
+        self._has_titles = kit.catalogue.movies["title"].count() > 0
 
     @cached_property
     def titles(self) -> Titles:
@@ -61,7 +62,7 @@ class Requests:
 
     def movie(self, named: Id) -> int:
         """A number is an id, and text a title. Where ids are text, one of those comes first."""
-        if not isinstance(named, str) or self.ids.are_text:
+        if not isinstance(named, str) or self.ids.are_text or not self._has_titles:
             if (place := int(self.ids.places([named])[0])) >= 0:
                 return place
             if not isinstance(named, str):
@@ -90,8 +91,6 @@ class Requests:
         lowest, top = min(self._kit.lowest_rating, 0), self._catalogue.scale_top
         if len(odd := values[~((values >= lowest) & (values <= top))]):
             raise ReelrankError(f"The rating {odd[0]:g} is not from {lowest:g} to {top:g}.")
-        if (movies < 0).all():
-            raise ReelrankError(f"None of the rated movies is in the catalogue: {_quoted(ids)}.")
         times = np.array([NO_TIME if second is None else second for second in seconds], np.int64)
         order = np.argsort(times, kind="stable")[::-1]
         kept = order[np.unique(movies[order], return_index=True)[1]]

@@ -32,7 +32,7 @@ class Tags(Part):
         return len(self._names)
 
     def movies(self, tag: str) -> Ints:
-        name = " ".join(tag.lower().split())
+        name = " ".join(str(tag).lower().split())
         if (place := self._names.index_of(name)) is not None:
             return self._movies[self._starts[place] : self._starts[place + 1]]
         if self._names.is_empty():

@@ -44,7 +44,6 @@ title means, is a JSON list in the header `{NOTICES}`."""
 _Made = TypeVar("_Made")
 _Length = Annotated[int, Query(ge=1, le=schemas.MOST_N)]
 _Text = Annotated[str, Query(max_length=schemas.MOST_TEXT)]
-_Texts = Annotated[list[str], Query(max_length=schemas.MOST_NAMED, default_factory=list)]
 
 
 def create_app(model: LiveModel, hosts: Sequence[str]) -> FastAPI:
@@ -73,17 +72,15 @@ def create_app(model: LiveModel, hosts: Sequence[str]) -> FastAPI:
         return _rows(recommender, await asyncio.wrap_future(batcher.submit(order)), notices)
 
     @app.get("/similar", response_model=list[schemas.Similar])
-    def similar_movies(
-        genre: _Texts, tag: _Texts, title: _Text = "", movie_id: _Text = "", year: _Text = "",
-        n: _Length = defaults.LIST_LENGTH,
-    ) -> Response:  # fmt: skip
+    def similar_movies(asked: Annotated[schemas.Alike, Query()]) -> Response:
         """The movies that the same people like, for a `title` or a `movie_id`."""
-        if bool(title) == bool(movie_id):
+        if bool(asked.title) == bool(asked.movie_id):
             raise ReelrankError("Give either title or movie_id.")
         recommender = model.current.recommender
-        movie, notices = _noting(lambda: recommender.requests.movie(title or f"id:{movie_id}"))
-        allowed = recommender.requests.allowed(Limits(MovieFilter.of(genre, year or None), tuple(tag)))
-        return _rows(recommender, similar(recommender, movie, allowed, n), notices)
+        with held_back(logging.INFO) as notices:
+            movie = recommender.requests.movie(asked.title or f"id:{asked.movie_id}")
+            allowed = recommender.requests.allowed(_limits(asked))
+        return _rows(recommender, similar(recommender, movie, allowed, asked.n), notices)
 
     @app.get("/search", response_model=list[schemas.Found])
     def search(q: _Text, n: _Length = defaults.LIST_LENGTH) -> Response:
@@ -98,9 +95,9 @@ def create_app(model: LiveModel, hosts: Sequence[str]) -> FastAPI:
     }
 
     @app.post("/import", max_body_size=schemas.MOST_UPLOAD_BYTES, openapi_extra=upload)
-    async def read_export(request: Request, name: _Text = "ratings.csv") -> dict[str, Any]:
+    async def read_export(request: Request, form: Annotated[schemas.Upload, Query()]) -> dict[str, Any]:
         """Read a Letterboxd zip, an IMDb export or a CSV into `ratings` and `exclude`, for /recommend."""
-        return await asyncio.to_thread(_imported, model.current.recommender, await request.body(), name)
+        return await asyncio.to_thread(_imported, model.current.recommender, await request.body(), form)
 
     @app.get("/health")
     async def health() -> dict[str, Any]:
@@ -131,15 +128,23 @@ def create_app(model: LiveModel, hosts: Sequence[str]) -> FastAPI:
 
 
 def _order(recommender: Recommender, wish: schemas.Wish) -> Order:
-    requests, tags = recommender.requests, [wish.tag] if isinstance(wish.tag, str) else wish.tag or []
-    limits = Limits(MovieFilter.of(wish.genre, wish.year), tuple(tags), wish.unrated, wish.only, wish.exclude)
+    requests = recommender.requests
     brought = requests.rated([(one.movie_id, one.rating, _second(one.rated_at)) for one in wish.ratings])
     person = requests.person(wish.user, brought, wish.like, wish.dislike)
+    if wish.ratings and not len(person.movies) + len(person.disliked):
+        raise ReelrankError("None of the movies in `ratings` is in the catalogue.")
     return Order(
         recommender,
         recommender.manner([person], None, wish.n, wish.novelty),
         person,
-        requests.allowed(limits),
+        requests.allowed(_limits(wish)),
+    )
+
+
+def _limits(asked: schemas.Wish | schemas.Alike) -> Limits:
+    tags = [asked.tag] if isinstance(asked.tag, str) else asked.tag or []
+    return Limits(
+        MovieFilter.of(asked.genre, asked.year), tuple(tags), asked.unrated, asked.only, asked.exclude
     )
 
 
@@ -147,10 +152,10 @@ def _second(moment: datetime | None) -> int | None:
     return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) if moment else None
 
 
-def _imported(recommender: Recommender, content: bytes, name: str) -> dict[str, Any]:
+def _imported(recommender: Recommender, content: bytes, form: schemas.Upload) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="reelrank-") as folder, held_back(logging.INFO) as notices:
         (path := Path(folder) / "upload").write_bytes(content)
-        found = recommender.requests.imported(small_file(path, name), None, None)
+        found = recommender.requests.imported(small_file(path, form.name), form.date_order, form.rating_scale)
     lists = {"ratings": found.ratings.to_dicts(), "exclude": found.watched.cast(pl.String).to_list()}
     return lists | {"unmatched": found.unmatched.to_dicts(), "notices": notices}
 
@@ -163,6 +168,7 @@ def _noting(make: Callable[[], _Made]) -> tuple[_Made, list[str]]:
 def _rows(recommender: Recommender, rows: pl.DataFrame, notices: list[str]) -> Response:
     rows = rows.with_columns(data=pl.lit("synthetic")) if recommender.kit.synthetic else rows
     told = [" ".join(notice.split())[:_NOTICE_LENGTH] for notice in notices[:_MOST_NOTICES]]
+    told += [f"And {len(notices) - len(told)} more."] * (len(notices) > len(told))
     return Response(rows.write_json(), 200, {NOTICES: json.dumps(told)} if told else None, "application/json")
 
 
@@ -178,6 +184,8 @@ def _in_words(error: Any) -> str:
         return f"The body is not JSON: {first['ctx']['error']} at character {path[0]}."
     if not path:
         return f"The {where} must be a JSON object."
+    if first["type"] == "extra_forbidden" and where == "query":
+        return f"Unknown parameter {str(path[-1])[:50]!r}. /docs lists them."
     if first["type"] == "extra_forbidden":
         known = schemas.Wish if len(path) == 1 else schemas.Rating
         return f"Unknown field {str(path[-1])[:50]!r}. The fields are: {', '.join(known.model_fields)}."

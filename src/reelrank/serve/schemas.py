@@ -1,7 +1,7 @@
 """What a request may hold and what comes back, with the limits. The OpenAPI page is made from these."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, StringConstraints, model_validator
 from pydantic_core import from_json
@@ -54,6 +54,28 @@ class Wish(BaseModel):
     def _whatever_its_label(cls, body: object) -> object:
         """`curl -d` calls its JSON a form."""
         return from_json(body) if isinstance(body, bytes) else body
+
+
+class Alike(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    title: Text = ""
+    movie_id: Text = ""
+    n: int = Field(defaults.LIST_LENGTH, ge=1, le=MOST_N)
+    only: list[Text] | None = None
+    exclude: list[Text] | None = None
+    genre: list[Text] = Field([], max_length=MOST_NAMED)
+    year: Text | None = None
+    tag: list[Text] = Field([], max_length=MOST_NAMED)
+    unrated: bool = False
+
+
+class Upload(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Text = Field("ratings.csv", description="Of the file. It tells a watchlist from a list of likes.")
+    date_order: Literal["dmy", "mdy"] | None = Field(None, description="As the command's --date-order.")
+    rating_scale: float | None = Field(None, gt=0, le=10**6, description="As the command's --rating-scale.")
 
 
 class Movie(BaseModel):

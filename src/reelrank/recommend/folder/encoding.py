@@ -6,6 +6,7 @@ reelrank's, its `state`.
 """
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -20,6 +21,7 @@ from reelrank.values import Value
 from reelrank.workspace.budget import Budget
 
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_DEFAULTS: dict[str, type] = {kind.__name__: kind for kind in (int, float, list, set, dict)}
 _HEAP_TYPE = 1 << 9  # among a class's flags: it was written in Python
 
 
@@ -53,6 +55,12 @@ class Encoder:
             return {kind.__name__: list(map(self.encode, value))}
         if kind is dict:
             return {"dict": [[self.encode(key), self._named(key, item)] for key, item in value.items()]}
+        if kind is Counter:
+            return {"counter": self.encode(dict(value))}
+        if kind is defaultdict and value.default_factory in _DEFAULTS.values():
+            return {"defaultdict": [value.default_factory.__name__, self.encode(dict(value))]}
+        if kind is np.random.Generator and type(value.bit_generator) is np.random.PCG64:
+            return {"generator": self.encode(value.bit_generator.state)}
         if isinstance(value, np.generic) and value.dtype.kind in "biuf":
             return {"number": [value.dtype.name, self.encode(value.item())]}
         if kind in (np.ndarray, np.matrix) and not value.dtype.hasobject:
@@ -101,15 +109,18 @@ class Encoder:
 class Decoder:
     """Arrays are mapped and frames read, so that their files may be deleted afterwards."""
 
-    def __init__(
-        self, folder: Path, objects: list[dict[str, Any]], budget: Budget, foreign: Callable[[str], Any]
-    ) -> None:
-        """`foreign` gives a module that is not reelrank's, or refuses."""
-        self._folder, self._objects, self._foreign = folder, objects, foreign
+    def __init__(self, folder: Path, objects: list[dict[str, Any]], budget: Budget) -> None:
+        self._folder, self._objects = folder, objects
+        self.foreign: Callable[[str], Any] = dict[
+            str, Any
+        ]().__getitem__  # gives modules that are not reelrank's
         self._done: dict[tuple[str, str | int], Any] = {}
         self._readers: Mapping[str, Callable[[Any], Any]] = {
             "float": float,
             "dict": lambda pairs: dict(self.decode(pairs)),
+            "counter": lambda counts: Counter(self.decode(counts)),
+            "defaultdict": lambda given: defaultdict(_DEFAULTS[given[0]], self.decode(given[1])),
+            "generator": self._generator,
             "number": lambda given: np.dtype(given[0]).type(self.decode(given[1])),
             "array": self._array,
             "constant": lambda name: mapped(self._path(name)),
@@ -137,7 +148,7 @@ class Decoder:
     def _object(self, number: int) -> Any:
         saved = self._objects[number]
         module, _, path = saved["class"].partition(":")
-        kind = import_module(module) if _is_ours(module) and "__" not in module else self._foreign(module)
+        kind = import_module(module) if _is_ours(module) and "__" not in module else self.foreign(module)
         for name in path.split("."):
             kind = getattr(kind, name)
         assert isinstance(kind, type)
@@ -152,6 +163,11 @@ class Decoder:
         else:
             vars(made).update(state or {})
         return made
+
+    def _generator(self, state: Any) -> np.random.Generator:
+        generator = np.random.default_rng()
+        generator.bit_generator.state = self.decode(state)
+        return generator
 
     def _array(self, name: str) -> Any:
         """Changes to it stay in memory."""

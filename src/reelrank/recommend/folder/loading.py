@@ -32,15 +32,19 @@ def read_fit(folder: Path, budget: Budget, trust_code: bool) -> Kit:
         raise ReelrankError(damaged)
     try:
         graph = json.loads((folder / GRAPH).read_bytes())
-        modules = _own_modules(folder, graph["modules"], trust_code) if graph["modules"] else {}
-        kit = Decoder(folder, graph["objects"], budget, modules.__getitem__).decode(graph["kit"])
+        decoder = Decoder(folder, graph["objects"], budget)
+        kit = (
+            _with_own_code(folder, graph, decoder, trust_code)
+            if graph["modules"]
+            else decoder.decode(graph["kit"])
+        )
         assert isinstance(kit, Kit)
         return kit
     except (*_SIGNS_OF_DAMAGE, pl.exceptions.PolarsError) as error:
         raise ReelrankError(damaged) from error
 
 
-def _own_modules(folder: Path, names: list[str], trust_code: bool) -> dict[str, Any]:
+def _with_own_code(folder: Path, graph: dict[str, Any], decoder: Decoder, trust_code: bool) -> Any:
     from reelrank.recommend.folder import own_code
 
     if not (trust_code or own_code.is_vouched_for([folder / GRAPH, folder / own_code.ARCHIVE])):
@@ -48,4 +52,5 @@ def _own_modules(folder: Path, names: list[str], trust_code: bool) -> dict[str, 
             f"Loading {folder.parent} would run its maker's Python, which is in {folder / own_code.ARCHIVE}. "
             "If you trust it, add --trust-code, or trust_code=True in Python."
         )
-    return own_code.unpack(folder, names)
+    with own_code.unpacked(folder, lambda: decoder.decode(graph["script_values"])) as decoder.foreign:
+        return decoder.decode(graph["kit"])

@@ -2,37 +2,73 @@
 
 import ast
 import hashlib
+import symtable
 import sys
 import sysconfig
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from importlib import import_module
 from importlib.util import resolve_name
 from pathlib import Path
 from site import getsitepackages, getusersitepackages
 from types import ModuleType
+from typing import Any
 
 from reelrank.errors import ReelrankError
 from reelrank.files import cache_folder
 
 ARCHIVE = "code.zip"
-_SCRIPT = "own_script"  # the name that __main__ gets
+_SCRIPT = "script"  # what is kept of __main__
 
 
-def pack(modules: Iterable[str], folder: Path) -> None:
+def script_parts(is_refitted: bool) -> tuple[ast.Module, dict[str, Any]]:
+    """Of the running script: its imports, its classes and the functions that they use, and the values that they use.
+
+    The rest of it would fit the model again. Unless the model `is_refitted` on loading, what `fit` uses is left out.
+    """
+    if not (script := _own_file("__main__")):
+        raise ReelrankError("A class from a notebook or prompt cannot be saved. Import it from a .py file.")
+    body, values = ast.parse(script.read_bytes()).body, vars(sys.modules["__main__"])
+    kept: list[ast.stmt] = [
+        node for node in body if isinstance(node, ast.Import | ast.ImportFrom | ast.ClassDef)
+    ]
+    used: set[str] = set()
+    for node in kept:  # which grows
+        for inner in ast.walk(node):
+            if isinstance(inner, ast.FunctionDef) and inner.name == "fit" and not is_refitted:
+                inner.body = [ast.Pass()]
+        used |= set(_globals(symtable.symtable(ast.unparse(node), str(script), "exec")))
+        kept += [
+            one for one in body if isinstance(one, ast.FunctionDef) and one.name in used and one not in kept
+        ]
+    tree = ast.Module([node for node in body if node in kept], [])
+    symbols = symtable.symtable(ast.unparse(tree), str(script), "exec").get_symbols()
+    defined = {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}
+    return tree, {
+        name: values[name] for name in sorted(used - defined) if name in values and name[:2] != "__"
+    }
+
+
+def pack(modules: Iterable[str], script: ast.Module | None, folder: Path) -> None:
     """These modules and those that they import, unless they are installed."""
     waiting, sources = list(modules), {}
+    if script:
+        sources[_SCRIPT] = ast.unparse(script).encode()
+        waiting += _imported(script, sys.modules["__main__"].__package__)
     while waiting:
         name = waiting.pop()
-        if name == "__main__" and not _own_file(name):
-            raise ReelrankError(
-                "A class from a notebook or prompt cannot be saved. Import it from a .py file."
-            )
-        if (path := _own_file(name)) and (member := _member(name, path)) not in sources:
-            tree = _definitions(path) if name == "__main__" else ast.parse(path.read_bytes())
-            sources[member] = ast.unparse(tree).encode() if name == "__main__" else path.read_bytes()
-            waiting += [name.rpartition(".")[0], *_imported(tree, sys.modules[name].__package__)]
+        if (
+            name != "__main__"
+            and (path := _own_file(name))
+            and (member := _member(name, path)) not in sources
+        ):
+            sources[member] = path.read_bytes()
+            waiting += [
+                name.rpartition(".")[0],
+                *_imported(ast.parse(sources[member]), sys.modules[name].__package__),
+            ]
     with zipfile.ZipFile(folder / ARCHIVE, "w") as archive:
         for member, source in sources.items():
             archive.writestr(member, source)
@@ -40,22 +76,39 @@ def pack(modules: Iterable[str], folder: Path) -> None:
             archive.mkdir(package)
 
 
-def unpack(folder: Path, wanted: Iterable[str]) -> dict[str, ModuleType]:
-    """Import them from the archive, leaving any modules of the same names as they are."""
+@contextmanager
+def unpacked(
+    folder: Path, script_values: Callable[[], dict[str, Any]]
+) -> Iterator[Callable[[str], ModuleType]]:
+    """Yield what imports from the archive. Afterwards, the user's own modules of the same names are as they were."""
     with zipfile.ZipFile(folder / ARCHIVE) as archive:
-        tops = {Path(member).parts[0].removesuffix(".py") for member in archive.namelist()}
+        tops = {
+            Path(member).parts[0].removesuffix(".py") for member in archive.namelist() if member != _SCRIPT
+        }
+        script = archive.read(_SCRIPT) if _SCRIPT in archive.namelist() else b""
+
+    @cache
+    def module(name: str) -> ModuleType:
+        if name != "__main__":
+            return import_module(name)
+        made = sys.modules["own_script"] = ModuleType("own_script")
+        vars(made).update(script_values())
+        exec(script, vars(made))
+        return made
+
     displaced = {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in tops}
     sys.path.insert(0, str(folder / ARCHIVE))
     try:
-        modules = {name: import_module(_SCRIPT if name == "__main__" else name) for name in wanted}
         for name in tops:  # A method may import one later, when a refit has deleted the archive.
             import_module(name)
-        return modules
+        yield module
     except Exception as error:
         raise ReelrankError(f"The model's own code does not load: {type(error).__name__}: {error}") from error
     finally:
         sys.path.remove(str(folder / ARCHIVE))
-        sys.modules.update(displaced)
+        sys.modules |= {
+            name: old for name, old in displaced.items() if ARCHIVE not in str(vars(old).get("__file__"))
+        }
 
 
 def vouch(files: Iterable[Path]) -> None:
@@ -86,8 +139,7 @@ def _own_file(name: str) -> Path | None:
 
 
 def _member(name: str, path: Path) -> str:
-    stem = _SCRIPT if name == "__main__" else name.replace(".", "/")
-    return stem + "/__init__" * (path.name == "__init__.py") + ".py"
+    return name.replace(".", "/") + "/__init__" * (path.name == "__init__.py") + ".py"
 
 
 def _imported(tree: ast.AST, package: str | None) -> Iterator[str]:
@@ -99,23 +151,9 @@ def _imported(tree: ast.AST, package: str | None) -> Iterator[str]:
             yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
 
 
-def _definitions(script: Path) -> ast.Module:
-    """A script's imports and classes, and what those use. The rest of it would fit the model again."""
-    body = ast.parse(script.read_bytes()).body
-    kept: list[ast.stmt] = [
-        node for node in body if isinstance(node, ast.Import | ast.ImportFrom | ast.ClassDef)
-    ]
-    for node in kept:  # which grows
-        names = [name for name in ast.walk(node) if isinstance(name, ast.Name)]
-        local = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-        local |= {argument.arg for argument in ast.walk(node) if isinstance(argument, ast.arg)}
-        used = {name.id for name in names} - local
-        kept += [other for other in body if other not in kept and used & _defined(other)]
-    return ast.Module([node for node in body if node in kept], [])
-
-
-def _defined(node: ast.stmt) -> set[str]:
-    if isinstance(node, ast.FunctionDef):
-        return {node.name}
-    names = ast.walk(node) if isinstance(node, ast.Assign | ast.AnnAssign) else ()
-    return {name.id for name in names if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store)}
+def _globals(scope: symtable.SymbolTable) -> Iterator[str]:
+    yield from (
+        symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global() and symbol.is_referenced()
+    )
+    for inner in scope.get_children():
+        yield from _globals(inner)

@@ -75,16 +75,20 @@ def save_model(built: BuiltKit, choice: Choice, root: Path, data_name: str, with
     users = built.users.packed() if with_histories else None
     kit = Kit(
         entrant.name, fitted, catalogue=built.catalogue, lowest_rating=built.lowest_rating, users=users,
-        synthetic=built.synthetic, **pieces,
+        synthetic=built.synthetic, has_text_users=built.has_text_users, **pieces,
     )  # fmt: skip
     people = [built.users.find(user) or Person() for user in built.users.ids.head(_CHECKED_USERS)]
-    expected = rehearse(Recommender(kit), people)
-    name = FITS.replace("*", uuid.uuid4().hex[:12])
+    expected, name = rehearse(Recommender(kit), people), FITS.replace("*", uuid.uuid4().hex[:12])
     made = _written(kit, entrant, root / layout.SCRATCH / name)
-    read_back = rehearse(Recommender(read_fit(made, built.catalogue.budget, True)), people)
-    if not all(map(pl.DataFrame.equals, expected, read_back)):
-        log.warning(
-            "Read back, %s gives other lists than it did. Does it draw at random, without a seed?", kit.name
+
+    def gives_the_same(other: Kit) -> bool:
+        return all(map(pl.DataFrame.equals, expected, rehearse(Recommender(other), people)))
+
+    # One that draws at random as it scores differs from itself too.
+    if not gives_the_same(read_fit(made, built.catalogue.budget, True)) and gives_the_same(kit):
+        raise ReelrankError(
+            f"Saved and read back, {kit.name} gives other lists. It must keep all that it learns in its own "
+            "attributes or, if it is fitted again on loading, use a seed."
         )
 
     movies = built.catalogue.movies
@@ -121,30 +125,30 @@ def _written(kit: Kit, entrant: Entrant, folder: Path) -> Path:
             raise ReelrankError(
                 f"{problem}. Keep arrays instead, or give its class a __getstate__."
             ) from None
-    log.warning(
-        "%s. So the model is fitted again whenever it is loaded; a __getstate__ avoids that.", problem
-    )
     try:
-        return _encoded(replace(kit, fitted=Refitted(entrant.strategy.unfitted, kit.users)), folder)
+        _encoded(replace(kit, fitted=Refitted(entrant.strategy.unfitted, kit.users)), folder)
     except UnsavableError as error:
         raise ReelrankError(f"Even before its fit, {kit.name} holds {error}. Make that in `fit`.") from None
+    log.warning(
+        "%s. So its `fit` runs again whenever the model is loaded; a __getstate__ avoids that.", problem
+    )
+    return folder
 
 
 def _encoded(kit: Kit, folder: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    encoder = Encoder(folder)
+    encoder, script = Encoder(folder), None
     try:
-        graph = {
-            "kit": encoder.encode(kit),
-            "objects": encoder.objects,
-            "modules": sorted(encoder.foreign_modules),
-        }
+        graph = {"kit": encoder.encode(kit), "objects": encoder.objects}
+        if "__main__" in encoder.foreign_modules:
+            script, values = own_code.script_parts(isinstance(kit.fitted, Refitted))
+            graph["script_values"] = encoder.encode(values)
     except RecursionError:
         raise UnsavableError("a reference to itself") from None
-    (folder / GRAPH).write_text(json.dumps(graph), "utf-8")
+    (folder / GRAPH).write_text(json.dumps(graph | {"modules": sorted(encoder.foreign_modules)}), "utf-8")
     if encoder.foreign_modules:
-        own_code.pack(encoder.foreign_modules, folder)
+        own_code.pack(encoder.foreign_modules, script, folder)
         own_code.vouch([folder / GRAPH, folder / own_code.ARCHIVE])
     Entry({path.name: path.stat().st_size for path in folder.iterdir()}, "fit", 0, 0).write(folder)
     return folder

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import polars as pl
 
+from reelrank.progress import log
 from reelrank.recommend.titles.lookup import Titles, label_with_id
 from reelrank.recommend.titles.matches import Candidate, MovieId
 
-_MOST_LISTED = 500
+_MOST_LISTED, _SAMPLE = 500, 200
 _IMDB_NUMBER = re.compile(r"(?:.*/title/)?(?:tt)?(\d+)(?:/.*)?")
 _NOT_A_MOVIE = re.compile(r"^tv$|series|episode|season|show|game|podcast|music ?video", re.IGNORECASE)
 
@@ -106,6 +107,9 @@ class Matcher:
 
     def outcomes(self, entries: Sequence[Entry]) -> list[Outcome]:
         """Match by id, and the rows that are left by title and year."""
+        if self._are_other_ids(entries):
+            log.warning("The file's ids are not those of the movies that it names, so its titles count.")
+            entries = [entry._replace(movie_id="") for entry in entries]
         outcomes = [Outcome(movie_id) for movie_id in _by_ids(entries, self.links, self.movie_ids)]
         left = [index for index, outcome in enumerate(outcomes) if outcome.movie_id is None]
         linked: set[MovieId] = set()
@@ -116,6 +120,16 @@ class Matcher:
         ):
             outcomes[index] = _outcome(entries[index], movies, linked, self.titles.last_year)
         return outcomes
+
+    def _are_other_ids(self, entries: Sequence[Entry]) -> bool:
+        """A shop's own numbers, or the places in a ranking, look like ids too."""
+        both = [entry for entry in entries if entry.movie_id and entry.title][:_SAMPLE]
+        by_id = _look_up([entry.movie_id for entry in both], self.movie_ids, self.movie_ids)
+        pairs = zip(by_id, _by_titles(both, self.titles) if both else [], strict=True)
+        agree = [
+            one in [movie.movie_id for movie in named] for one, named in pairs if named and one is not None
+        ]
+        return 2 * sum(agree) < len(agree)
 
     def rows(self, entries: Sequence[Entry], lines: Sequence[int]) -> pl.DataFrame:
         """Each one's line, title, and either its movie_id or a reason. `meant` has all that it may stand for."""

@@ -13,8 +13,10 @@ from reelrank.sources.dialect import normalised
 from reelrank.sources.text import SPACES, lines
 from reelrank.sources.unpack import InputFile
 
-_NUMBERS = re.compile(r"\[?\d+(?:[,; \t]+\d+)*\]?")
-_FIRST_CELL = re.compile(r'"?(\d+)"?[,;\t|].*')
+_NUMBERS = re.compile(r"\d+(?:[,; \t]+\d+)+")
+_JSON_IDS = re.compile(r"\[[\s\d,\"]*\]")
+_ID_FIRST = re.compile(r'"?(\d+)"?[,;\t|] ?(?:"((?:[^"]|"")*)"|([^,;\t|]*)).*')
+_MOSTLY = 0.9
 
 
 def read_movies(file: InputFile, matcher: Matcher, with_namesakes: bool) -> list[Id]:
@@ -42,13 +44,30 @@ def _entries(file: InputFile, movie_ids: pl.Series) -> tuple[list[Entry], list[i
     if is_table or set(map(normalised, cells)) & set(MOVIE):
         columns = Columns(file)
         return columns.entries(movie_ids), columns.lines
-    pairs = [(number, re.sub(r'^"(.*)"$', r"\1", text).replace('""', '"')) for number, text in texts.items()]
-    if len(pairs) == 1 and _NUMBERS.fullmatch(pairs[0][1]):
-        pairs = [(pairs[0][0], number) for number in re.findall(r"\d+", pairs[0][1])]
-    elif len(pairs) > 1 and all(map(_FIRST_CELL.fullmatch, texts.values())):
-        pairs = [(number, _FIRST_CELL.sub(r"\1", text)) for number, text in texts.items()]
-    names = pl.Series([text for _, text in pairs], dtype=pl.String)
-    # Among titles, 1917 is one. Among ids, a stray line does not make it one.
-    by_id = are_ids(names, movie_ids) or 2 * names.str.contains(r"^\d+(\.0+)?$").sum() > len(names)
-    entries = [Entry(movie_id=text) if by_id else Entry(title=text) for text in names]
-    return entries, [number for number, _ in pairs]
+    rows = list(texts.values())
+    if _JSON_IDS.fullmatch(",".join(rows)) or (len(rows) == 1 and _NUMBERS.fullmatch(rows[0])):
+        ids = [(number, one) for number, text in texts.items() for one in re.findall(r"\d+", text)]
+        return [Entry(movie_id=one) for _, one in ids], [number for number, _ in ids]
+    if rows and all(map(_NUMBERS.fullmatch, rows)):
+        raise ReelrankError(
+            f"{file.label} has several numbers on a line. Put one id on each, or add a header with movie_id."
+        )
+    if len(cut := [found for found in map(_ID_FIRST.fullmatch, rows) if found]) == len(rows) > 1:
+        return [
+            Entry(movie_id=one[1], title=(one[2] or one[3] or "").replace('""', '"')) for one in cut
+        ], list(texts)
+    names = [re.sub(r'^"(.*)"$', r"\1", text).replace('""', '"') for text in rows]
+    # Among titles, 1917 is one. Among ids, a header or a stray line does not make it one.
+    are_numbers = [bool(re.fullmatch(r"\d+(\.0+)?", name)) for name in names[1:] or names]
+    by_id = are_ids(pl.Series(names, dtype=pl.String), movie_ids) or sum(are_numbers) >= _MOSTLY * len(
+        are_numbers
+    )
+    return [_entry(name, by_id) for name in names], list(texts)
+
+
+def _entry(name: str, is_id: bool) -> Entry:
+    if is_id:
+        return Entry(movie_id=name)
+    if re.fullmatch(r"tt\d{7,}", name):
+        return Entry(imdb_id=name)
+    return Entry(title=re.sub(r"[,;](?=\d{4}$)", " ", name))
