@@ -25,7 +25,8 @@ PROTOCOLS = {
 }
 STRATEGIES = [name for name in BUILT_IN if name != "sasrec"]  # It is slow: baselines.py runs it.
 COHORTS = {"all": pl.lit(True), "warm": pl.col("is_warm"), "cold": ~pl.col("is_warm")}
-FULL_BUDGET = {"base_rounds": 500, "base_rate": 0.05}
+FULL_BUDGET = {"base_rounds": 500, "base_rate": 0.05, "base_examples": 10**9}
+FULL_BUDGET |= {"meta_rounds": 500, "xgboost_rounds": 100, "meta_rate": 0.03, "meta_patience": 30}
 BUDGET_SEEDS, BUDGET_SHARE = (100, 101, 102), 0.3
 
 
@@ -96,15 +97,16 @@ def ablation(given: dict) -> None:
 
 
 def boosting_budget(given: dict) -> None:
-    """On warm users, over several seeds."""
+    """On warm users, over several seeds. Rankers that learn from an inner cut can score them all."""
+    share = BUDGET_SHARE if given["split"] == "user-time" else 1
 
     def scored(budget: dict) -> pl.DataFrame:
-        settings = given | budget | {"strategies": "S5,S6,S7", "eval_share": BUDGET_SHARE}
+        settings = given | budget | {"strategies": "S5,S6,S7", "eval_share": share, "folds": 1}
         runs = (by_user(reelrank.benchmark(**settings, seed=s)).with_columns(seed=s) for s in BUDGET_SEEDS)
         return pl.concat(runs).filter("is_warm")
 
     ours, full = scored({}), scored(FULL_BUDGET)
-    print_row(["strategy", f"with {FULL_BUDGET}", "change with the default"], header=True)
+    print_row(["strategy", "with the full budget", "change with the default"], header=True)
     for (name,), rows in sorted(full.group_by("strategy")):
         print_row([f"`{name}`", estimate(rows), change(rows, ours.filter(strategy=name))])
 

@@ -37,7 +37,7 @@ class Validation:
         )
         has_most_likes = pl.col("like_count") == pl.col("like_count").max().clip(1)
         chosen = users.filter(pl.col("is_warm") | has_most_likes).sort("draw", "user_id").head(limit)
-        return chosen.select("user_id", "draw").collect()
+        return chosen.select("user_id", "draw", "like_count").collect()
 
     def users_with_truth(self, limit: int) -> pl.Series:
         """Warm or cold, as a benchmark scores them."""

@@ -28,7 +28,7 @@ class _Trees(OneCutRanker):
     sample_share: float = setting(0.8, 0.05, 1, shared="sample_share")
     seed: int = seed_setting()
     negatives: int = setting(5, shared="meta_negatives")
-    rate: float = setting(0.03, 1e-4, 1, shared="meta_rate")
+    rate: float = setting(0.06, 1e-4, 1, shared="meta_rate")
     patience: int = setting(30, shared="meta_patience")
 
     def examples(self, validation: Validation, describer: Describer) -> Examples:
@@ -51,7 +51,7 @@ class _Trees(OneCutRanker):
 @dataclass(frozen=True)
 class LightgbmRanker(_Trees):
     leaves: int = setting(31, 2, 127, shared="leaves")
-    rounds: int = setting(500, shared="meta_rounds")
+    rounds: int = setting(200, shared="meta_rounds")
 
     name = "ensemble_lightgbm"
 
@@ -73,12 +73,16 @@ class BaseRanker(LightgbmRanker):
     negatives: int = setting(4, shared="base_negatives")
     rate: float = setting(0.125, 1e-4, 1, shared="base_rate")
     patience: int = setting(20, shared="base_patience")
-    rounds: int = setting(200, shared="base_rounds")
+    rounds: int = setting(100, shared="base_rounds")
+    most_examples: int = setting(400_000, 1000, shared="base_examples")
 
     name = "lightgbm"
 
     def examples(self, validation: Validation, describer: Describer) -> Examples:
         users = TrainingSet(validation, self.sampling, with_truth=False)
+        users.thin(
+            self.most_examples, self.negatives, sum(size for _, size in describer.pool.retrievers.values())
+        )
 
         def likes_against_pool(batch: Histories) -> pl.DataFrame:
             likes = pl.DataFrame({"row": batch.rows[batch.liked], "movie": batch.movies[batch.liked]})
@@ -92,7 +96,7 @@ class BaseRanker(LightgbmRanker):
 @dataclass(frozen=True)
 class XgboostRanker(_Trees):
     depth: int = setting(6, 1, 7, shared="xgboost_depth")
-    rounds: int = setting(100, shared="xgboost_rounds")
+    rounds: int = setting(50, shared="xgboost_rounds")
 
     name = "ensemble_xgboost"
 

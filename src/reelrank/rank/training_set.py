@@ -16,6 +16,7 @@ from reelrank.rank.two_stage import Describer
 from reelrank.values import Value, setting
 
 FEWEST_USERS = 5  # With fewer, the hold-out is one user or none.
+_SPREAD, _FEWEST_WHEN_THINNED = 4, 100
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,14 @@ class TrainingSet:
         self._validation, self._sampling = validation, sampling
         self.users = validation.users(sampling.users, with_truth)
         self._who = "warm users" + " with a held-back like" * with_truth
+        self._share = 1.0  # of the examples, which are kept
+
+    def thin(self, most: int, negatives: int, pool_size: int) -> None:
+        """Aim at so many examples, where each like is a positive: an even draw from a few times as many."""
+        likes = self.users["like_count"]
+        totals = (likes + (negatives * likes).clip(upper_bound=pool_size)).cum_sum()
+        self.users = self.users.head(max(int((totals <= _SPREAD * most).sum()), _FEWEST_WHEN_THINNED))
+        self._share = min(most / int(totals.head(len(self.users)).to_numpy().max(initial=1)), 1)
 
     def examples(self, describer: Describer, rows_of: Callable[[Histories], pl.DataFrame]) -> Examples:
         """Gather what `rows_of` makes of each batch: rows sorted by `row`, with the features and a `label`."""
@@ -92,7 +101,8 @@ class TrainingSet:
         lot = pl.Series("lot", scramble(user_bits | rows["movie"].to_numpy().astype(np.uint64)))
         place = pl.when(pl.col("label") == 0).then("lot").rank("ordinal").over("row")
         kept = (pl.col("label") > 0) | (place <= negatives * pl.col("label").cast(pl.Int64).sum().over("row"))
-        return collect(rows.lazy().with_columns(lot).filter(kept).drop("lot"))
+        is_drawn = pl.col("lot") % 2**16 < self._share * 2**16  # Its low bits have no say in the order.
+        return collect(rows.lazy().with_columns(lot).filter(kept & is_drawn).drop("lot"))
 
     @cached_property
     def _truth(self) -> pl.DataFrame:

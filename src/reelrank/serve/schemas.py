@@ -74,7 +74,9 @@ class Upload(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: Text = Field("ratings.csv", description="Of the file. It tells a watchlist from a list of likes.")
-    date_order: Literal["dmy", "mdy"] | None = Field(None, description="As the command's --date-order.")
+    date_order: Literal["day-first", "month-first"] | None = Field(
+        None, description="As the command's --date-order."
+    )
     rating_scale: float | None = Field(None, gt=0, le=10**6, description="As the command's --rating-scale.")
 
 
