@@ -27,7 +27,7 @@ STRATEGIES = [name for name in BUILT_IN if name != "sasrec"]  # It is slow: base
 COHORTS = {"all": pl.lit(True), "warm": pl.col("is_warm"), "cold": ~pl.col("is_warm")}
 FULL_BUDGET = {"base_rounds": 500, "base_rate": 0.05, "base_examples": 10**9}
 FULL_BUDGET |= {"meta_rounds": 500, "xgboost_rounds": 100, "meta_rate": 0.03, "meta_patience": 30}
-BUDGET_SEEDS, BUDGET_SHARE = (100, 101, 102), 0.3
+BUDGET_SEEDS, BUDGET_SHARE = range(200, 205), 0.3  # The default budget was chosen with other seeds.
 
 
 @click.command(help=__doc__)
@@ -106,9 +106,13 @@ def boosting_budget(given: dict) -> None:
         return pl.concat(runs).filter("is_warm")
 
     ours, full = scored({}), scored(FULL_BUDGET)
-    print_row(["strategy", "with the full budget", "change with the default"], header=True)
+    print_row(["strategy", "with the full budget", "change with the default", "by seed"], header=True)
     for (name,), rows in sorted(full.group_by("strategy")):
-        print_row([f"`{name}`", estimate(rows), change(rows, ours.filter(strategy=name))])
+        mine = ours.filter(strategy=name)
+        by_seed = (
+            mine.filter(seed=s)["ndcg"].mean() - rows.filter(seed=s)["ndcg"].mean() for s in BUDGET_SEEDS
+        )
+        print_row([f"`{name}`", estimate(rows), change(rows, mine), " ".join(map("{:+.4f}".format, by_seed))])
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ import click
 import psutil
 from measure import ENVIRONMENT, print_row
 
-CLIENTS, SECONDS = 16, 3
+CLIENTS, SECONDS = 16, 10
 Body = Callable[[], dict[str, object]]
 
 

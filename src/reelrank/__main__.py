@@ -1,3 +1,3 @@
-from reelrank.cli import main
+from reelrank.cli import run
 
-main(prog_name="reelrank")
+run()

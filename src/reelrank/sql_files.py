@@ -17,6 +17,7 @@ _PACKAGE = Path(__file__).parent
 SQL_FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parents[1] / "sql"
 # Small dictionaries leave ids and times to delta encoding, which halves the time to write them.
 PARQUET = "format parquet, compression lz4, parquet_version v2, dictionary_size_limit 256"
+VARIABLE = re.compile(r"getvariable\('(\w+)'\)")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class SqlFile:
 
     @property
     def variables(self) -> list[str]:
-        return sorted(set(re.findall(r"getvariable\('(\w+)'\)", self.text)))
+        return sorted(set(VARIABLE.findall(self.text)))
 
 
 @cache

@@ -166,7 +166,7 @@ def test_a_file_that_was_cut_short_is_rebuilt(demo_copy, demo_data, tmp_path, na
     if command == ["benchmark"]:
         command = ["benchmark", demo_data, "--config", quick_config(tmp_path)]
     expected = cli_rows(*command, "--workspace", demo_copy.path)
-    [file] = [path for path in folder_of(demo_copy, name).iterdir() if path.suffix != ".json"]
+    file = min(path for path in folder_of(demo_copy, name).iterdir() if path.suffix != ".json")
     whole = file.read_bytes()
     file.write_bytes(bytes(len(whole)) if name == "cutoffs" else whole[: len(whole) // 2])
     assert cli_rows(*command, "--workspace", demo_copy.path) == expected

@@ -1,5 +1,7 @@
 """The command line: one file per command, each a thin layer over the API."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -91,3 +93,10 @@ def main() -> None:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if hasattr(sys.stdout, "reconfigure"):  # Titles come out the same in every locale.
         sys.stdout.reconfigure(encoding="utf-8")
+
+
+def run() -> None:
+    """The program. Its libraries make many objects that live as long as it does, and are not worth collecting."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    main(prog_name="reelrank")

@@ -87,9 +87,7 @@ def uncut(log: Log) -> Dataset:
         yield from _inner_cuts(dataset, manner, False, "all ratings")
         yield _inner_cut(_as_log(dataset), Newcomers(), False, "all ratings")
 
-    dataset = Dataset(
-        everything.only(*_FOR_MODELS), log.is_dated, validations, is_for_now=True, stores_profiles=False
-    )
+    dataset = Dataset(everything.only(*_FOR_MODELS), log.is_dated, validations, is_for_now=True)
     return dataset
 
 

@@ -55,13 +55,12 @@ class Dataset:
         is_dated: bool,
         validations: Callable[[], Iterator["Validation"]],
         is_for_now: bool,
-        stores_profiles: bool = True,
         is_inner: bool = False,
     ) -> None:
         self.tables, self.is_dated = tables.child("stats"), is_dated
         self.budget, self._cache = tables.cache.budget, tables.cache
         self.key = self._cache.key([self.tables[name].key for name in _WHAT_IT_IS], is_for_now)
-        self._is_for_now, self._stores_profiles, self._is_inner = is_for_now, stores_profiles, is_inner
+        self._is_for_now, self._is_inner = is_for_now, is_inner
         self.is_for_trials = False  # Then no model is stored.
         self._made: dict[str, _Result] = {}
         self._for_learning: dict[str, Any] = {}
@@ -114,7 +113,7 @@ class Dataset:
         edges = [0, *user_ids.search_sorted(starts, "left"), len(user_ids)]
         for part, first, last in zip(self.parts(), edges, edges[1:], strict=False):
             if last > first:
-                users = Histories.of(self.catalogue, user_ids[first:last], part, self.key)
+                users = Histories.of(self.catalogue, user_ids[first:last], part)
                 blocks = -(-len(users) // size)
                 for block in range(blocks):
                     yield users.slice(len(users) * block // blocks, len(users) * (block + 1) // blocks)
@@ -131,14 +130,12 @@ class Dataset:
             if wanted.has_nulls():
                 raise ReelrankError("Some of these are not user ids of this data.")
             rows = rows.filter(user.is_between(pl.lit(wanted.min()), pl.lit(wanted.max())))
-        return Histories.of(self.catalogue, wanted.sort(), rows, self.key)
+        return Histories.of(self.catalogue, wanted.sort(), rows)
 
     def profile(self, name: str, **variables: Any) -> Profile:
         """A per-user table of sql/stats/."""
-        table = self.tables.store(name, self.tables.query(name, **variables))
-        return Profile(
-            self._profiles, name, variables, self.key, table.scan() if self._stores_profiles else None
-        )
+        self.tables.offer(name, self.tables.query(name, **variables))
+        return Profile(self._profiles, name, variables)
 
     @cached_property
     def _profiles(self) -> Profiles:

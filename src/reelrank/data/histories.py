@@ -38,14 +38,11 @@ class Histories:
     is_ordered: bool  # Is the order within a second that of the file?
     allowed: Flags  # by movie: may it be recommended?
     catalogue: Catalogue
-    source: str | None  # the key of the Dataset whose very users these are, in order of id
     novelty: float | None = None  # if these people asked for one
     _results: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(
-        cls, catalogue: Catalogue, user_ids: pl.Series, ratings: pl.LazyFrame, source: str | None = None
-    ) -> "Histories":
+    def of(cls, catalogue: Catalogue, user_ids: pl.Series, ratings: pl.LazyFrame) -> "Histories":
         """The given users' rows of `ratings` (user_id, movie_id, rating, rated_at)."""
         order = "position" if "position" in ratings.collect_schema() else "movie"
         second = pl.col("rated_at").dt.epoch("s").fill_null(catalogue.end_second)
@@ -61,7 +58,7 @@ class Histories:
         plain = cls.of_arrays(
             catalogue, user_ids, offsets(users, len(user_ids)), movies, values, seconds, is_dated
         )
-        return replace(plain, is_ordered=order == "position", source=source)
+        return replace(plain, is_ordered=order == "position")
 
     @classmethod
     def of_arrays(
@@ -81,7 +78,6 @@ class Histories:
             is_ordered=False,
             allowed=catalogue.rated,
             catalogue=catalogue,
-            source=None,
         )
 
     def __len__(self) -> int:

@@ -8,8 +8,7 @@ import duckdb
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import collect
-from reelrank.data.histories import Histories, row_numbers
+from reelrank.data.histories import Histories
 from reelrank.parts import Part
 from reelrank.sql_files import sql_files
 from reelrank.workspace.budget import Budget
@@ -17,14 +16,19 @@ from reelrank.workspace.connection import connect, set_variables
 
 
 class Profiles(Part):
-    """Runs the files on the batch itself, so that strangers are described exactly as the data's own users are."""
+    """Runs the files on the batch itself, so that strangers are described as the data's own users are, and only
+    those are described who are scored or learned from.
+    """
 
     def __init__(self, fixed_tables: Mapping[str, pl.DataFrame], budget: Budget) -> None:
         self._fixed_tables, self._budget = fixed_tables, budget
 
     def compute(self, name: str, variables: Mapping[str, Any], batch: Histories) -> pl.DataFrame:
         file, con = sql_files()[name], self._connection
-        con.register("train", batch.frame(pl.Series(np.arange(len(batch), dtype=np.int32))).to_arrow())
+        rows = batch.once(
+            self, lambda: batch.frame(pl.Series(np.arange(len(batch), dtype=np.int32))).to_arrow()
+        )
+        con.register("train", rows)
         con.execute(f"create or replace view user_stats as {sql_files()['user_stats'].text}")
         set_variables(con, variables)
         return pl.DataFrame(con.sql(file.text).to_arrow_table()).rename({"user_id": "row"})
@@ -38,29 +42,10 @@ class Profiles(Part):
 
 
 class Profile(Part):
-    """One such table, with `row` in place of `user_id`. For the users of `source`, the `stored` rows are quicker."""
+    """One such table, with `row` in place of `user_id`."""
 
-    def __init__(
-        self,
-        profiles: Profiles,
-        name: str,
-        variables: Mapping[str, Any],
-        source: str | None = None,
-        stored: pl.LazyFrame | None = None,
-    ) -> None:
+    def __init__(self, profiles: Profiles, name: str, variables: Mapping[str, Any]) -> None:
         self._profiles, self._name, self._variables = profiles, name, variables
-        self._source, self._stored = source, stored
-
-    def saved(self) -> dict[str, Any]:
-        return {"profiles": self._profiles, "name": self._name, "variables": self._variables}
 
     def of(self, batch: Histories) -> pl.DataFrame:
-        return batch.once(self, lambda: self._rows(batch))
-
-    def _rows(self, batch: Histories) -> pl.DataFrame:
-        if self._stored is None or batch.source != self._source:
-            return self._profiles.compute(self._name, self._variables, batch)
-        span = pl.col("user_id").is_between(pl.lit(batch.user_ids[0]), pl.lit(batch.user_ids[-1]))
-        return collect(
-            self._stored.filter(span).join(row_numbers(batch.user_ids), on="user_id").drop("user_id")
-        )
+        return batch.once(self, lambda: self._profiles.compute(self._name, self._variables, batch))

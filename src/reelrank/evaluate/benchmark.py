@@ -46,7 +46,8 @@ def run_benchmark(
     tables = _Benchmark(store.cache, run, source).scored(entrants, store.manifest.everything)
     record_inputs(tables, run)
     for shown in list(store.cache.shown.values()):
-        if shown.is_kept or (store.root / shown.table.key).exists():  # the latter, in case it is damaged
+        is_there = (store.root / shown.table.key).exists()  # though it may be damaged
+        if is_there or (shown.is_kept and not shown.query):
             shown.table.ensure()
     record_steps(tables)
     run.finished_at = now()

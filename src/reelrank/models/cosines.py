@@ -18,6 +18,24 @@ _SLACK = 1.00001  # lets the float32 screening pass everything that the exact co
 
 
 @kernel
+def lay_out(
+    users: Ints, liked: Ints, weights: Floats, user_count: int, movie_count: int, movies: Ints, values: Floats
+) -> None:
+    """Write these likes into those rows, with two counting sorts: by movie, and then by user."""
+    by_movie, by_user = np.zeros(movie_count + 1, np.int64), np.ones(user_count + 1, np.int64)
+    for like in range(len(users)):
+        by_movie[liked[like] + 1] += 1
+        by_user[users[like] + 1] += 1
+    by_movie, by_user, order = by_movie.cumsum(), by_user.cumsum() - 1, np.empty(len(users), np.int32)
+    for like in range(len(users)):
+        order[by_movie[liked[like]]] = like
+        by_movie[liked[like]] += 1
+    for like in order[::-1]:
+        movies[by_user[users[like]]], values[by_user[users[like]]] = liked[like], weights[like]
+        by_user[users[like]] += 1
+
+
+@kernel
 def likes_by_movie(movies: Ints, values: Floats, starts: Ints) -> tuple[Ints, Floats]:
     """Where each movie's likes lie in those rows, and one over the length of its vector."""
     positions, free, squares = np.empty(starts[-1], np.uint32), starts.copy(), np.zeros(len(starts) - 1)

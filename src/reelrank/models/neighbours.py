@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Arrays, Floats, Ints, to_array
+from reelrank.data.arrays import Arrays, Floats, Ints, collect, to_array
 from reelrank.data.dataset import Dataset
+from reelrank.data.histories import row_numbers
 from reelrank.errors import ReelrankError
-from reelrank.models.cosines import END, likes_by_movie, merge, offer_pairs
+from reelrank.models.cosines import END, lay_out, likes_by_movie, merge, offer_pairs
 from reelrank.models.lists import Lists, empty_heaps
 from reelrank.models.strategy import Size
 from reelrank.threads import in_threads
@@ -134,15 +135,12 @@ def _likes_by_user(train: Dataset, like_count: int, weight: pl.Expr) -> tuple[In
     movies, values = np.full(size, END, np.int32), np.zeros(size, np.float32)
     filled, catalogue, rating = 0, train.catalogue, pl.col("rating")
     for part in train.parts():
-        likes = (
-            catalogue.numbered(part.filter(rating >= catalogue.like_threshold))
-            .sort("user_id")
-            .select("movie", rating=weight, user=pl.col("user_id").rle_id().cast(pl.Int64))
-            .sort(pl.col("user") * 2**31 - pl.col("movie"))
-            .collect()
-        )
-        if len(likes):
-            places = filled + np.arange(len(likes)) + likes["user"].to_numpy()
-            movies[places], values[places] = likes["movie"].to_numpy(), likes["rating"].to_numpy()
-            filled = places[-1] + 2
+        likes = catalogue.numbered(part.filter(rating >= catalogue.like_threshold))
+        found = likes.select("user_id", "movie", weight=weight).collect()
+        users = found["user_id"].unique().sort()
+        found = collect(found.lazy().join(row_numbers(users), on="user_id"))
+        rows, liked = (to_array(found[name], np.int32) for name in ("row", "movie"))
+        weights = to_array(found["weight"], np.float32)
+        lay_out(rows, liked, weights, len(users), len(catalogue.movies), movies[filled:], values[filled:])
+        filled += len(found) + len(users)
     return movies, values

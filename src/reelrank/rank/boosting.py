@@ -15,7 +15,7 @@ from reelrank.rank.training_set import Examples, Side
 if TYPE_CHECKING:
     import lightgbm
 
-_ROWS_PER_THREAD = 300_000  # With fewer, waking a thread costs more than it saves.
+_ROWS_PER_THREAD = 30_000  # With fewer, waking a thread costs more than it saves.
 _MAX_BINS = 255  # Forest numbers a feature's thresholds in one byte.
 
 

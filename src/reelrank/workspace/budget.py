@@ -35,7 +35,10 @@ class Budget:
         # NumPy's BLAS on macOS cannot be limited once it is loaded, and results must not depend on its threads.
         os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
         # OpenMP threads that spin while they wait make LightGBM many times slower beside any other busy program.
-        os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+        # A few microseconds of it spare them most of their naps.
+        if "OMP_WAIT_POLICY" not in os.environ:
+            os.environ["OMP_WAIT_POLICY"] = "passive"
+            os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
     def fits(self, data_bytes: float) -> bool:
         return _LIBRARIES + data_bytes <= self.memory

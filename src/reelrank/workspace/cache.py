@@ -19,7 +19,7 @@ from reelrank.workspace.budget import MB, Budget, return_freed_memory
 from reelrank.workspace.connection import connect
 from reelrank.workspace.entry import Entry
 from reelrank.workspace.keys import key_of
-from reelrank.workspace.relations import Table, UserRange
+from reelrank.workspace.relations import Query, Table, UserRange
 from reelrank.workspace.step import Step
 
 if TYPE_CHECKING:
@@ -87,6 +87,7 @@ class Shown:
     table: Stored
     about: str
     is_kept: bool  # with its run. If not, it may be cleared to save space.
+    query: Query | None = None  # stands in for it, unless something has had it built
 
 
 class Cache:
@@ -124,13 +125,11 @@ class Cache:
     def known(self, key: str, build: Callable[[Stored], object] | None = None) -> Stored:
         return self.asked.setdefault(key, Stored(self, key, build))
 
-    def show(self, name: str, table: Stored, about: str, is_kept: bool) -> None:
+    def show(self, name: str, shown: Shown) -> None:
         """Give a table a name for users. If that is taken, by one with other settings, it gets a number too."""
         names = [name, *(f"{name}_{number}" for number in range(2, len(self.shown) + 2))]
-        free = next(
-            name for name in names if name not in self.shown or self.shown[name].table.key == table.key
-        )
-        self.shown.setdefault(free, Shown(table, about, is_kept))
+        free = next(name for name in names if self.shown.get(name, shown).table.key == shown.table.key)
+        self.shown.setdefault(free, shown)
 
     def written(self, name: str, label: str, recipe: object, parts: Iterable["pl.DataFrame"]) -> Stored:
         """A table that Python makes. `parts` is read only if the cache lacks it."""

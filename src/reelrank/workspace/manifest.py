@@ -16,11 +16,18 @@ FORMAT = 2
 
 @dataclass(frozen=True)
 class Listed:
-    """One table of a run."""
+    """One table of a run. With a `query`, it is not stored but computed whenever it is read."""
 
     key: str
     about: str
     is_kept: bool
+    query: str = ""
+    reads: dict[str, str] = field(default_factory=dict)  # the key for each name in the query
+
+    @property
+    def keys(self) -> set[str]:
+        """Of all that it needs on disk."""
+        return set(self.reads.values()) if self.query else {self.key}
 
 
 @dataclass

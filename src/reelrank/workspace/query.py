@@ -84,7 +84,7 @@ class Session:
         tables, names = self._tables_of(run), []
         for name in sorted(run.tables):
             try:
-                tables.stored(name).ensure()
+                tables[name].select()
                 names.append(name)
             except ReelrankError as error:
                 log.warning("%s", error)
@@ -112,9 +112,7 @@ class Session:
                 tables = self._tables_of(run)
                 for name in self._whole(run) if wants_all else words & run.tables.keys():
                     if (schema, name) not in self._bound:
-                        create_view(
-                            self._con, schema, name, tables.stored(name).ensure()[0], run.tables[name].about
-                        )
+                        create_view(self._con, schema, name, tables[name], run.tables[name])
                         self._bound.add((schema, name))
 
 

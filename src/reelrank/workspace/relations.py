@@ -7,7 +7,7 @@ from typing import Any
 
 import duckdb
 
-from reelrank.sql_files import SqlFile, constant
+from reelrank.sql_files import VARIABLE, SqlFile, constant
 from reelrank.workspace.connection import set_variables
 from reelrank.workspace.keys import key_of
 
@@ -42,20 +42,25 @@ class Query(Table):
     """A file of sql/, with a table for each name that it reads and a value for each variable."""
 
     def __init__(self, file: SqlFile, sources: Mapping[str, Table], variables: Mapping[str, Any]) -> None:
-        self.file, self._sources = file, sources
+        self.file, self.sources = file, sources
         self.variables = _all_variables(list(sources.values())) | dict(variables)
         self.key = key_of([file.text, {name: table.key for name, table in sources.items()}, variables])
 
     def select(self, users: UserRange | None = None) -> str:
         named = ", ".join(
-            f"{name} as not materialized ({table.select(users)})" for name, table in self._sources.items()
+            f"{name} as not materialized ({table.select(users)})" for name, table in self.sources.items()
         )
         return f"{'with ' * bool(named)}{named} select * from ({self.file.text}\n)"
+
+    @property
+    def text(self) -> str:
+        """The file's, with values in place of its variables."""
+        return VARIABLE.sub(lambda found: constant(self.variables[found[1]]), self.file.text)
 
     def on(self, con: duckdb.DuckDBPyConnection, users: UserRange | None = None) -> str:
         """Make the connection ready for the file, and return its text. Run bare, its `order by` holds."""
         set_variables(con, self.variables)
-        bind(con, self._sources, users)
+        bind(con, self.sources, users)
         return self.file.text
 
 

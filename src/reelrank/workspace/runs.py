@@ -35,7 +35,7 @@ def add_run(store: Store, run: Run) -> None:
     rivals = [old for old in manifest.runs if not run.name or old is manifest.named(run.name)]
     if same := next((old for old in reversed(rivals) if _identity(old) == _identity(run)), None):
         manifest.runs.remove(same)
-        whole = {name: table for name, table in same.tables.items() if store.cache.find(table.key)}
+        whole = {name: table for name, table in same.tables.items() if all(map(store.cache.find, table.keys))}
         run.name, run.tables = run.name or same.name, whole | run.tables
         run.unlisted = sorted({*same.unlisted, *run.unlisted})
     elif run.name and rivals:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from reelrank.errors import ReelrankError
 from reelrank.workspace import clearing, layout
 from reelrank.workspace.budget import Budget
-from reelrank.workspace.cache import Cache
+from reelrank.workspace.cache import Cache, Shown
 from reelrank.workspace.manifest import Listed, Manifest, Run
 from reelrank.workspace.views import write_views
 
@@ -71,11 +71,10 @@ class Store:
             for key, stored in self.cache.asked.items()
             if stored.exists and self.root in stored.ensure()[0].parents
         }
-        fresh = here - {table.key for table in run.tables.values()}
+        known = {table.key for table in run.tables.values()}
+        fresh = {name: _listed(shown, here) for name, shown in self.cache.shown.items()}
         tables = run.tables | {
-            name: Listed(shown.table.key, shown.about, shown.is_kept)
-            for name, shown in self.cache.shown.items()
-            if shown.table.key in fresh
+            name: table for name, table in fresh.items() if table.key not in known and table.keys <= here
         }
         unlisted = sorted((here | set(run.unlisted)) - {table.key for table in tables.values()})
         is_new = (tables, unlisted) != (run.tables, sorted(run.unlisted))
@@ -98,8 +97,8 @@ class Store:
         rest = {key: entry for key, entry in stored.items() if key not in doomed}
         doomed |= clearing.surplus(rest, manifest, self.cache.asked, self._cache_limit)
         for run in manifest.everything:
-            run.cleared += [name for name, table in run.tables.items() if table.key in doomed]
-            run.tables = {name: table for name, table in run.tables.items() if table.key not in doomed}
+            run.cleared += [name for name, table in run.tables.items() if table.keys & doomed]
+            run.tables = {name: table for name, table in run.tables.items() if not table.keys & doomed}
             run.unlisted = [key for key in run.unlisted if key not in doomed]
         is_sound, manifest.views = manifest.views == self._views_stamp(), None
         self._write()
@@ -170,3 +169,10 @@ class Store:
             status = (self.root / layout.MANIFEST).stat()
             return status.st_ino, status.st_mtime_ns
         return None
+
+
+def _listed(shown: Shown, on_disk: Collection[str]) -> Listed:
+    if shown.query is None or shown.table.key in on_disk:
+        return Listed(shown.table.key, shown.about, shown.is_kept)
+    reads = {name: table.key for name, table in shown.query.sources.items()}
+    return Listed(shown.table.key, shown.about, shown.is_kept, shown.query.text, reads)

@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from reelrank.progress import progress_bar
-from reelrank.sql_files import PARQUET, literal, sql_files
+from reelrank.sql_files import PARQUET, SqlFile, literal, sql_files
 from reelrank.workspace import layout
-from reelrank.workspace.cache import Cache, Stored
-from reelrank.workspace.manifest import Run
+from reelrank.workspace.cache import Cache, Shown, Stored
+from reelrank.workspace.manifest import Listed, Run
 from reelrank.workspace.relations import Query, Table, UserRange
 
 if TYPE_CHECKING:
@@ -116,13 +116,18 @@ class Tables:
             layout.TABLES, name, recipe, lambda stored: self._build(name, query, ranges, stored)
         )
 
-    def show(self, name: str, table: Stored, about: str, is_kept: bool = True) -> Stored:
+    def show(
+        self, name: str, table: Stored, about: str, is_kept: bool = True, query: Query | None = None
+    ) -> Stored:
         naming = self._naming
         if naming.is_shown:
-            self.cache.show(
-                self.label(name), table, f"{naming.note} {about}".lstrip(), is_kept and naming.is_kept
-            )
+            shown = Shown(table, f"{naming.note} {about}".lstrip(), is_kept and naming.is_kept, query)
+            self.cache.show(self.label(name), shown)
         return table
+
+    def offer(self, name: str, query: Query) -> None:
+        """Show a table that the run itself does not need whole. It is computed when somebody queries it."""
+        self.show(name, self.store_unseen(name, query), query.file.comment, query=query)
 
     def label(self, name: str) -> str:
         return self._naming.prefix + name
@@ -144,8 +149,15 @@ def tables_of_run(
     cache: Cache, run: Run, variables: Mapping[str, Any], repair: Callable[[Stored], object] | None = None
 ) -> Tables:
     """What a finished run stored, as it is. `repair` is called for a table that is found damaged."""
-    listed = {name: Stored(cache, table.key, repair) for name, table in run.tables.items()}
+    listed = {name: listed_table(cache, table, repair) for name, table in run.tables.items()}
     return Tables(cache, variables).define(**listed)
+
+
+def listed_table(cache: Cache, table: Listed, repair: Callable[[Stored], object] | None = None) -> Table:
+    if not table.query:
+        return Stored(cache, table.key, repair)
+    sources = {name: Stored(cache, key, repair) for name, key in table.reads.items()}
+    return Query(SqlFile(table.key, "", False, table.query), sources, {})
 
 
 def user_ranges(ranges: Stored) -> list[UserRange]:

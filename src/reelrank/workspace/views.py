@@ -12,10 +12,12 @@ from pathlib import Path
 import duckdb
 
 from reelrank.files import written_aside
-from reelrank.sql_files import identifier, literal, path_literal
+from reelrank.sql_files import identifier, literal
 from reelrank.workspace import layout
 from reelrank.workspace.cache import Cache
-from reelrank.workspace.manifest import Manifest
+from reelrank.workspace.manifest import Listed, Manifest
+from reelrank.workspace.relations import Table
+from reelrank.workspace.tables import listed_table
 
 _READABLE_BY_OLD_DUCKDB = "storage_version 'v1.0.0', block_size 16384"
 _SCHEMAS = "select schema_name from duckdb_schemas() where database_name = 'views' and not internal"
@@ -33,10 +35,11 @@ def split_description(about: str) -> tuple[str, dict[str, str]]:
     }
 
 
-def create_view(con: duckdb.DuckDBPyConnection, schema: str, name: str, folder: Path, about: str) -> None:
+def create_view(con: duckdb.DuckDBPyConnection, schema: str, name: str, table: Table, listed: Listed) -> None:
+    """Its text holds the table's key, by which a later command knows whether it is still right."""
     view = f"{identifier(schema)}.{identifier(name)}"
-    con.execute(f"create view {view} as {layout.table_query(folder)}")
-    con.execute(f"comment on view {view} is {literal(split_description(about)[0])}")
+    con.execute(f"create view {view} as select * from ({table.select()}) as {identifier(listed.key)}")
+    con.execute(f"comment on view {view} is {literal(split_description(listed.about)[0])}")
 
 
 def write_views(root: Path, manifest: Manifest, cache: Cache, is_sound: bool) -> None:
@@ -57,17 +60,15 @@ def write_views(root: Path, manifest: Manifest, cache: Cache, is_sound: bool) ->
                 if schema not in {*schemas, "main"}:
                     con.execute(f"drop schema {identifier(schema)} cascade")
             for schema, name, text in con.sql(_VIEWS).fetchall():
-                if (table := wanted.get((schema, name))) and path_literal(
-                    root / table.key, layout.PARTS
-                ) in text:
+                if (table := wanted.get((schema, name))) and identifier(table.key) in text:
                     del wanted[schema, name]
                 else:
                     con.execute(f"drop view {identifier(schema)}.{identifier(name)}")
             for schema in schemas:
                 con.execute(f"create schema if not exists {identifier(schema)}")
             for (schema, name), table in wanted.items():
-                if cache.find(table.key):
-                    create_view(con, schema, name, root / table.key, table.about)
+                if all(map(cache.find, table.keys)):
+                    create_view(con, schema, name, listed_table(cache, table), table)
             con.execute("commit; checkpoint")
         with written_aside(root / layout.VIEWS, root / layout.SCRATCH) as aside:
             shutil.copyfile(made, aside)
