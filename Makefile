@@ -8,7 +8,7 @@ export DATA
 # pip is told to compile nothing, so each module must be compiled, and kept, when it is first used.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: benchmark test lint wheel-check speed accuracy lock
+.PHONY: benchmark test lint wheel-check speed accuracy reference lock
 
 benchmark: .venv/installed
 	@$(BIN)/reelrank benchmark $${DATA:+"$$DATA"} --report $(ARGS)
@@ -30,6 +30,9 @@ speed: .venv/installed
 
 accuracy: .venv/installed
 	$(BIN)/python benchmarks/accuracy.py $${DATA:+"$$DATA"} $(ARGS)
+
+reference: .venv/installed
+	$(BIN)/python docs/write_reference.py
 
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock

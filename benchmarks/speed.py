@@ -2,44 +2,86 @@
 
 import json
 import shutil
+import statistics
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import click
 from measure import HERE, WORK, Measured, measure, peer, print_row, reelrank
 
+WORKSPACE = WORK / "workspace"
 CLASSIC = "S1,S2,S3,S4,S5,S6,S7"
 SYNTHETIC_SIZES = {
     "100k": (600, 9000, 10**5),
     "1M": (6000, 4000, 10**6),
     "32M": (200_000, 85_000, 32 * 10**6),
 }
-PEERS = {
-    "RecTools: popularity and item-kNN": ("rectools", "run_rectools.py"),
-    "RecTools: those, then two-stage": ("rectools", "run_rectools.py", "--two-stage"),
+# Our options, and those of the RecTools run that does the same job.
+RACES = {
+    "`popularity,item_cf`": (["--strategies", "S1,S3"], []),
+    "S1–S7, `--memory 1GB`": (["--strategies", CLASSIC, "--memory", "1GB"], ["--two-stage"]),
+    "`flagship`": (["--strategies", "flagship"], ["--two-stage"]),
+}
+OTHER_PEERS = {
     "LensKit: item-kNN": ("lenskit", "run_lenskit.py"),
     "similaripy: neighbours alone": ("matrices", "run_neighbours.py", "--library", "similaripy"),
     "implicit: neighbours alone": ("matrices", "run_neighbours.py", "--library", "implicit"),
 }
+PARTS = ("rectools", "baselines", "commands")
+LARGE_FILE = 10**8  # bytes
 
 
 @click.command(help=__doc__)
 @click.argument("data", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--peers", is_flag=True, help="Install and time the peers too. They need CSV and up to 20 GB.")
-@click.option("--baselines", is_flag=True, help="Time only als and rp3beta.")
-def main(data: tuple[Path, ...], peers: bool, baselines: bool) -> None:
+@click.option("--only", type=click.Choice(PARTS), multiple=True, default=PARTS, help="Time only this part.")
+def main(data: tuple[Path, ...], peers: bool, only: tuple[str, ...]) -> None:
     WORK.mkdir(exist_ok=True)
     compile_kernels()
     for folder in data or map(synthetic, SYNTHETIC_SIZES):
         print(f"\n{folder.name}\n")
-        print_row(["job", "seconds", "peak MB"], header=True)
         with_peers = peers and (folder / "ratings.csv").exists()
-        time_baselines(folder, with_peers)
-        if not baselines:
+        if "rectools" in only and with_peers:
+            race(folder)
+        print_row(["job", "seconds", "peak MB"], header=True)
+        if "baselines" in only:
+            time_baselines(folder, with_peers)
+        if "commands" in only:
             time_commands(folder)
-            if with_peers:
-                time_peers(folder)
+
+
+def fresh_benchmark(data: Path, *options: object) -> Measured:
+    shutil.rmtree(WORKSPACE, ignore_errors=True)
+    return reelrank("benchmark", data, *options, "--workspace", WORKSPACE)
+
+
+def typical(runs: list[Measured]) -> Measured:
+    seconds, peak = statistics.median(run.seconds for run in runs), max(run.peak_mb for run in runs)
+    return Measured(seconds, peak, runs[0].stdout)
+
+
+def is_large(data: Path) -> bool:
+    return (data / "ratings.csv").stat().st_size > LARGE_FILE
+
+
+def race(data: Path) -> None:
+    """The contenders take turns, so that a busy spell of the machine slows both."""
+    ours, theirs = defaultdict(list), defaultdict(list)
+    for turn in range(1 if is_large(data) else 5):
+        for label, (options, peer_options) in RACES.items():
+            ours[label].append(fresh_benchmark(data, *options))
+            if len(runs := theirs[tuple(peer_options)]) == turn:
+                runs.append(peer("rectools", "run_rectools.py", data, *peer_options))
+    print_row(["job", "reelrank", "RecTools", "time", "memory"], header=True)
+    for label, (_, peer_options) in RACES.items():
+        pair = one, other = typical(ours[label]), typical(theirs[tuple(peer_options)])
+        costs = [f"{run.seconds:.1f} s, {run.peak_mb:,.0f} MB" for run in pair]
+        print_row(
+            [label, *costs, f"{one.seconds / other.seconds:.3f}×", f"{one.peak_mb / other.peak_mb:.2f}×"]
+        )
+    print()
 
 
 def compile_kernels() -> None:
@@ -58,31 +100,26 @@ def synthetic(size: str) -> Path:
 
 
 def time_commands(data: Path) -> None:
-    workspace, out = WORK / "workspace", WORK / "out"
+    out = WORK / "out"
 
     def run(label: str | None, *arguments: object, fresh: bool = False, repeats: int = 1) -> Measured:
         if fresh:
-            shutil.rmtree(workspace, ignore_errors=True)
-        runs = sorted(
-            (reelrank(*arguments, "--workspace", workspace) for _ in range(repeats)), key=lambda m: m.seconds
-        )
-        middle = runs[repeats // 2]
+            shutil.rmtree(WORKSPACE, ignore_errors=True)
+        cost = typical([reelrank(*arguments, "--workspace", WORKSPACE) for _ in range(repeats)])
         if label:
-            print_row([label, f"{middle.seconds:.2f}", f"{max(one.peak_mb for one in runs):.0f}"])
-        return middle
+            print_cost(label, cost)
+        return cost
 
-    def value(query: str) -> object:
-        return next(iter(json.loads(run(None, "sql", query, "--format", "json").stdout)[0].values()))
+    def size(label: str, folder: Path) -> None:
+        print_row([label, "", f"{sum(path.stat().st_size for path in folder.rglob('*')) / 1e6:.0f}"])
 
     shutil.rmtree(out, ignore_errors=True)
     run("`top`, from the CSV", "top", data, fresh=True)
-    run("`popularity,item_cf`", "benchmark", data, "--strategies", "S1,S3", fresh=True)
-    print_row(["its neighbour step", value("select sum(seconds) from steps where 'neighbour' in step"), ""])
-    run("S1–S7, `--memory 1GB`", "benchmark", data, "--strategies", CLASSIC, "--memory", "1GB", fresh=True)
-    run("`flagship`", "benchmark", data, "--strategies", "flagship", fresh=True)
     run("the default benchmark", "benchmark", data, fresh=True)
+    size("its workspace, on disk", WORKSPACE)
     run("the same again, unchanged", "benchmark", data, repeats=3)
     run("`report`, first time", "report")
+    run("`report`", "report", repeats=3)
     run("`--help`", "benchmark", "--help", repeats=5)
     run("`sql`, a small query", "sql", "from leaderboard", repeats=5)
     run("`tables`", "tables", repeats=3)
@@ -97,20 +134,23 @@ def time_commands(data: Path) -> None:
     )
     run(None, "sql", mine, "--output", out / "mine.csv")
     run("`recommend`, first time", "recommend", "--like-movie", title)
+    size("the workspace then, on disk", WORKSPACE)
     run("`recommend --user`", "recommend", "--user", user, repeats=5)
     run("`recommend --like-movie`", "recommend", "--like-movie", title, repeats=5)
     run("`recommend --ratings`", "recommend", "--ratings", out / "mine.csv", repeats=5)
-    run("`similar`, first time", "similar", title)
     run("`similar`", "similar", title, repeats=5)
     everyone = run("`recommend --all-users`", "recommend", "--all-users", "--output", out / "all.parquet")
     print_row(
         [
             "its users a second",
-            f"{int(str(value('select count(*) from user_folds'))) / everyone.seconds:.0f}",
+            f"{int(value('select count(*) from user_folds')) / everyone.seconds:.0f}",
             "",
         ]
     )
-    for label, seconds in time_api(workspace, str(title)).items():
+    run("`fit`, from the workspace", "fit", "--output", out / "model")
+    size("its model, on disk", out / "model")
+    run("`recommend --model`", "recommend", "--like-movie", title, "--model", out / "model", repeats=5)
+    for label, seconds in time_api(WORKSPACE, title).items():
         print_row([label, f"{seconds:.4f}", ""])
 
 
@@ -119,22 +159,28 @@ def time_api(workspace: Path, title: str) -> dict[str, float]:
     return json.loads(measure(sys.executable, HERE / "api_calls.py", workspace, title).stdout)
 
 
-def time_peers(data: Path) -> None:
-    for label, (environment, script, *options) in PEERS.items():
-        run = peer(environment, script, data, *options)
-        seconds = json.loads(run.stdout.splitlines()[-1]).get("seconds", run.seconds)
-        print_row([label, f"{seconds:.2f}", f"{run.peak_mb:.0f}"])
-
-
 def time_baselines(data: Path, with_peers: bool) -> None:
     for name, library in {"als": "implicit", "rp3beta": "similaripy"}.items():
-        shutil.rmtree(workspace := WORK / "workspace", ignore_errors=True)
-        ours = reelrank("benchmark", data, "--strategies", name, "--workspace", workspace)
-        print_row([f"`{name}`", f"{ours.seconds:.2f}", f"{ours.peak_mb:.0f}"])
+        print_cost(f"`{name}`", fresh_benchmark(data, "--strategies", name))
         if with_peers:
-            rows = reelrank("sql", "from strategies", "--workspace", workspace, "--format", "json")
-            theirs = peer("matrices", "run_baseline.py", data, name, json.loads(rows.stdout)[0]["settings"])
-            print_row([f"{library}: the same", f"{theirs.seconds:.2f}", f"{theirs.peak_mb:.0f}"])
+            settings = value("select settings from strategies")
+            print_cost(f"{library}: the same", peer("matrices", "run_baseline.py", data, name, settings))
+    fresh_benchmark(data, "--strategies", "S3")
+    print_row(["our neighbour step", value("select sum(seconds) from steps where 'neighbour' in step"), ""])
+    for label, (environment, script, *options) in OTHER_PEERS.items():
+        if with_peers and not (environment == "lenskit" and is_large(data)):
+            run = peer(environment, script, data, *options)
+            seconds = json.loads(run.stdout.splitlines()[-1]).get("seconds", run.seconds)
+            print_cost(label, Measured(seconds, run.peak_mb, ""))
+
+
+def value(query: str) -> str:
+    rows = reelrank("sql", query, "--workspace", WORKSPACE, "--format", "json").stdout
+    return str(*json.loads(rows)[0].values())
+
+
+def print_cost(label: str, run: Measured) -> None:
+    print_row([label, f"{run.seconds:.2f}", f"{run.peak_mb:.0f}"])
 
 
 if __name__ == "__main__":

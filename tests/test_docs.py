@@ -1,6 +1,7 @@
 """The manual's examples run, and its reference matches the program."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -94,11 +95,16 @@ def test_the_recommending_page(small_movielens, home):
     assert workspace.recommend(like=noir)["genres"].str.contains("Film-Noir|Crime|Mystery").sum() >= 6
 
 
-def test_every_command_option_and_setting_is_documented():
-    text = page("commands.md")
+def test_the_command_reference_is_that_of_help():
+    text, writer = page("commands.md"), runpy.run_path(ROOT / "docs/write_reference.py")
+    assert text == writer["renewed"](text), "Run `make reference`."
     for name, command in main.commands.items():
         options = [max(option.opts, key=len) for option in command.params if option.opts[0].startswith("-")]
         assert [word for word in (f"reelrank {name}", *options) if word not in text] == []
+
+
+def test_every_setting_is_documented():
+    text = page("settings.md")
     documented = dict(re.findall(r"^\| `(\w+)` \| (.*?) \|", text, re.M))
     for name, default in Settings.load().as_dict().items():
         assert name in documented

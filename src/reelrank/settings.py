@@ -36,7 +36,7 @@ ALL = "all"  # for `like` and `strategies`
 
 @dataclass(frozen=True)
 class Settings(Value):
-    """The settings of a run, checked on creation. docs/commands.md explains each."""
+    """The settings of a run, checked on creation. docs/settings.md explains each."""
 
     strategies: tuple[str, ...] = ()  # none named means the default ones that suit the data
     split: str | None = setting(None, kind=str, choices=tuple(SPLITS))  # None leaves it to the data

@@ -104,3 +104,24 @@ def test_compare_agrees_with_scipy(run, change, paired):
     assert (row["difference_low"], row["difference_high"]) == pytest.approx(
         (low, high), abs=0.15 * (high - low)
     )
+
+
+def test_a_table_that_no_step_needs_is_computed_when_queried(run, tmp_path):
+    """Its oracle is the stored table, which a SQL strategy gets by naming it."""
+    query = "select user_id, genre, weight from {}user_taste order by all"
+    lazy = run(run="lazy", strategies="S4", half_life_days=30)
+    assert not folder_of(lazy, "user_taste").exists()
+    rows = lazy.sql(query.format(""))
+    other = run(run="other", strategies="S4", half_life_days=31)
+    with duckdb.connect(other.path / "reelrank.duckdb", read_only=True) as con:
+        assert_frame_equal(con.sql(query.format("lazy.")).pl(), rows)
+        assert not con.sql(query.format("")).pl().equals(rows)
+
+    (file := tmp_path / "tastes.sql").write_text(
+        "select user_id, movie_id, sum(weight) as score from user_taste join movie_genres using (genre) group by all"
+    )
+    stored = run(run="stored", strategies=str(file), half_life_days=30)
+    assert folder_of(stored, "user_taste").exists()
+    assert_frame_equal(stored.sql(query.format("")), rows)
+    stored.drop("stored", "other")
+    assert_frame_equal(lazy.sql(query.format("")), rows)
