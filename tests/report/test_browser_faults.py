@@ -84,6 +84,9 @@ def test_labels_and_their_lines_keep_clear_of_each_other(full):
                 max(end[0] for line in lines for end in line) + frame["x"]
                 <= min(one["left"] for one in labels) + 1
             )
+            colours = chart.evaluate("chart => chart.layout.shapes.map(shape => shape.line.color)")
+            assert sorted(colours) == sorted(chart.evaluate("chart => chart.data[0].marker.color"))
+            assert len(set(colours)) > 4
             for (a, b), (c, d) in combinations(lines, 2):
                 assert side(a, b, c) * side(a, b, d) > -1 or side(c, d, a) * side(c, d, b) > -1
 
@@ -94,7 +97,7 @@ def test_the_pointer_is_at_the_chosen_damping(full):
         chart = drawn(page, "Held-out error")
         assert (
             chart.locator(".annotation-text").text_content()
-            == f"chosen: λ = {run.sql('from damping_choice')[0, 0]:g}"
+            == f"least error: λ = {run.sql('from damping_choice')[0, 0]:g}"
         )
         [dot], [arrow] = (
             chart.locator(part).evaluate_all(BOXES)
@@ -143,6 +146,8 @@ def test_the_activity_card_names_who_is_highest_in_bands_large_enough(full):
         finding = card(page, "user activity").locator(".finding").inner_text()
         assert f"{winner} is highest in {len(best.filter(strategy=winner))} of {bands} band" in finding
         assert all(name in finding for name in best["strategy"])
+        left_out = rows.filter(pl.col("users") < 20, strategy=winner)["users"].sum()
+        assert f"left out: {left_out} user" in card(page, "user activity").inner_text()
 
 
 @pytest.fixture(scope="module")
@@ -187,6 +192,10 @@ def test_cold_users_get_every_metric_and_a_few_warm_ones_set_no_axis(few_months,
         assert all(f"{cold[metric]:.4f}" in row for metric in reelrank.listings.METRICS)
         assert drawn(page, "Warm against cold").evaluate("chart => chart.data.length") == 1 + (warm >= 20)
         assert page.locator("#rankers").count() == 0
+        on_cold = re.search(
+            rf"On the {cold['users']} cold users, .*{cold['strategy']} is best", page.inner_text("#answer")
+        )
+        assert bool(on_cold) == (warm >= 20)
         heights = [
             bar["height"]
             for bar in drawn(page, "Ratings by month").locator(".point path").evaluate_all(BOXES)

@@ -10,8 +10,10 @@ from reelrank.cli import options
 from reelrank.cli.output import TEXT_FORMS, chosen_form, escaped, printable, show_frame, show_text, table
 from reelrank.evaluate.verdict import (
     cohorts_in_words,
+    cold_in_words,
     headline_cohort,
     likes_in_words,
+    more_users_in_words,
     ndcg_in_words,
     why_no_winner,
 )
@@ -84,11 +86,9 @@ def _brief(workspace: "Workspace", title: str, rows: list[_Row], cold: list[_Row
         cohorts_in_words(run.settings["warm_likes"]),
         *[_TUNED] * bool(run.settings.get("tuned")),
     ]
-    verdict = _verdict(rows)
-    if cold and 2 * cold[0]["users"] > first["users"] and not why_no_winner(cold):
-        verdict += (
-            f" On the {cold[0]['users']:,} cold users, {_name(cold[0])} is best, with {cold[0]['ndcg']:.4f}."
-        )
+    verdict = (
+        _verdict(rows) + cold_in_words(rows, cold) + more_users_in_words(rows, run.settings["eval_share"])
+    )
     paragraphs = [
         printable(title) + f"\n{_heading(first, run.synthetic)}",
         table(["", "strategy", f"NDCG@{first['k']}", "gap", "hit %", "ranks by"], cells, places=4),
@@ -109,7 +109,7 @@ def _next_steps(workspace: "Workspace", best: str) -> str:
     steps = {
         f"reelrank recommend --user {shlex.quote(str(user))}{chosen}{where}": "a list, with reasons",
         f"reelrank report{where}": "charts, and the data",
-        "the same command with --full": "every metric, k and cohort",
+        "the same command with --full": "every k and cohort, more metrics",
     }
     return "\n".join(
         ["Next:", *(printable(f"  {step:{max(map(len, steps))}}  # {why}") for step, why in steps.items())]

@@ -40,3 +40,17 @@ def headline_cohort(rows: Sequence[Row]) -> str:
     """The warm users, if there are enough of them to judge by."""
     users = {row["cohort"]: row["users"] for row in rows}
     return "warm" if users.get("warm", 0) >= min(FEWEST_USERS, users["all"]) else "all"
+
+
+def cold_in_words(headline: Sequence[Row], cold: Sequence[Row]) -> str:
+    """Who is best for the cold users, if a headline about warm ones leaves out a third or more."""
+    if headline[0]["cohort"] != "warm" or not cold or 2 * cold[0]["users"] <= headline[0]["users"]:
+        return ""
+    best = f"{cold[0]['label'] or ''} {cold[0]['strategy']}".strip()
+    words = f" On the {cold[0]['users']:,} cold users, {best} is best, with {cold[0]['ndcg']:.4f}."
+    return "" if why_no_winner(cold) else words
+
+
+def more_users_in_words(headline: Sequence[Row], eval_share: float) -> str:
+    is_short = headline[0]["users"] < FEWEST_USERS and eval_share < 1
+    return " To score more of them, add --eval-share 1." * is_short

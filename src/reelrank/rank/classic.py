@@ -71,7 +71,7 @@ class LightgbmRanker(_Trees):
 @dataclass(frozen=True)
 class BaseRanker(LightgbmRanker):
     negatives: int = setting(4, shared="base_negatives")
-    rate: float = setting(0.125, 1e-4, 1, shared="base_rate")
+    rate: float = setting(0.09, 1e-4, 1, shared="base_rate")
     patience: int = setting(20, shared="base_patience")
     rounds: int = setting(100, shared="base_rounds")
     most_examples: int = setting(400_000, 1000, shared="base_examples")

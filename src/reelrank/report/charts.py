@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 from reelrank.report.cards import Figure
@@ -68,6 +69,12 @@ def rule(at: float, text: str, along: str = "x") -> Part:
         "line": {"color": "#1f2937", "width": 1, "dash": "dot"},
         "label": {"text": text, "textposition": "end", "textangle": 0, "font": {"size": 11}, **place},
     }
+
+
+def in_turn(chosen: Iterable[bool]) -> list[str]:
+    """As `accent`, but neighbours differ, so that a line that passes another dot is not taken for its own."""
+    others = cycle(colour for colour in _SERIES if colour != ORANGE)
+    return [ORANGE if is_chosen else next(others) for is_chosen in chosen]
 
 
 def accent(chosen: Iterable[bool]) -> list[str]:

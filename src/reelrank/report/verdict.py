@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass
 
-from reelrank.evaluate.verdict import cohorts_in_words, ndcg_in_words, why_no_winner
+from reelrank.evaluate.verdict import (
+    cohorts_in_words,
+    cold_in_words,
+    more_users_in_words,
+    ndcg_in_words,
+    why_no_winner,
+)
 from reelrank.report.run import Run
 from reelrank.report.words import count, interval
 
@@ -20,7 +26,7 @@ class Verdict:
 def verdict(run: Run) -> Verdict:
     winner, *others = run.headline.to_dicts()
     name, metric = run.name(winner["strategy"]), f"NDCG@{run.k}"
-    users = count(winner["users"], f"{run.cohort} user")
+    users = count(winner["users"], "warm user" if run.cohort == "warm" else "user")
     headline = f"{name} is the only strategy in this run"
     detail = f"It scores {metric} {winner['ndcg']:.4f} on {users}."
     tiles = [
@@ -45,9 +51,12 @@ def verdict(run: Run) -> Verdict:
     if reason := why_no_winner([winner, *others]):
         headline, detail, tiles = (
             f"No winner: {reason}",
-            f"The highest {metric} on {users} is {winner['ndcg']:.4f}.",
+            f"The highest {metric} on {users} is {winner['ndcg']:.4f}, that of {name}.",
             tiles[:2],
         )
+    cold, share = run.standings.filter(cohort="cold", k=run.k).to_dicts(), run.settings.eval_share
+    detail += cold_in_words([winner], cold) + more_users_in_words([winner], share)
+    fold = f"a random {share:.0%} of all" if share < 1 else "here everybody"
     split = run.settings.split_of(run.is_dated)
     about = dict(run.read("strategies")["strategy", "description"].rows())
     ranks_by = "".join(
@@ -55,7 +64,7 @@ def verdict(run: Run) -> Verdict:
     )
     terms = (
         f"{ndcg_in_words(run.k)} A hit is a held-out like on the list. The users scored are those of the eval fold, "
-        f"a random {run.settings.eval_share:.0%} of all, who have such a like.{ranks_by}"
+        f"{fold}, who have such a like.{ranks_by}"
     )
     return Verdict(headline, detail, tiles, terms, _protocol(run, split.how), split.caveat * run.is_dated)
 

@@ -31,7 +31,10 @@ function assign(dots, edge, places) {
 async function placeLabels(chart, trace) {
   const { xaxis, yaxis } = chart._fullLayout;
   const [width, height] = [xaxis._length, yaxis._length];
-  const dots = trace.labels.map((text, i) => ({ text, x: xaxis.d2p(trace.x[i]), y: yaxis.d2p(trace.y[i]) }));
+  const { color } = trace.marker;
+  const dots = trace.labels.map((text, i) => ({
+    text, x: xaxis.d2p(trace.x[i]), y: yaxis.d2p(trace.y[i]), color: Array.isArray(color) ? color[i] : color,
+  }));
   const edge = width + LABEL_GAP;
   const pairs = assign(dots, edge, spread(dots.map((dot) => dot.y).sort((a, b) => a - b), height));
   const paper = { xref: "paper", yref: "paper" };
@@ -43,7 +46,7 @@ async function placeLabels(chart, trace) {
     })),
     shapes: pairs.map(({ dot, place }) => ({
       ...paper, type: "line", x0: across(dot.x), y0: up(dot.y), x1: across(edge), y1: up(place),
-      line: { width: 0.7, color: "#9ca3af" },
+      line: { width: 0.9, color: dot.color },
     })),
   });
 }

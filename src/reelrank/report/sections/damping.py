@@ -105,7 +105,7 @@ def _errors(run: Run) -> Card:
     # On an axis of categories, Plotly takes a number for a position.
     place = steps.index(chosen)
     pointer = {
-        "text": f"chosen: λ = {chosen}",
+        "text": f"least error: λ = {chosen}",
         "x": place,
         "y": choice["rmse"],
         "arrowhead": 0,

@@ -20,13 +20,14 @@ def _user(run: Run, user: Row) -> Card:
     rated = [(title(movie), f"{movie['rating']:g}") for movie in history]
     offered = [(movie["rank"], title(movie), "✓" * movie["is_hit"]) for movie in listed]
     grids = [
-        Grid(["Latest train ratings", "Rating"], "wr", rated),
+        *[Grid(["Latest train ratings", "Rating"], "wr", rated)] * bool(rated),
         Grid(["#", "Recommended", "Liked"], "rwr", offered, marked=hits),
     ]
     finding = (
         f"This list holds {len(hits)} of the user's {count(user['truth_size'], 'held-out like')}; "
         f"NDCG@{run.k} is {user['ndcg']:.3f}."
     )
+    finding += " They have no train ratings, so this is the list for a newcomer." * (not rated)
     name = f"User {user['user_id']}, at the {user['percentile']}th percentile"
     return Card(
         name,

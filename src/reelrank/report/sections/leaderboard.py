@@ -9,10 +9,11 @@ from reelrank.report import charts
 from reelrank.report.cards import Card, Grid, Section
 from reelrank.report.charts import axis
 from reelrank.report.run import Row, Run, highest
-from reelrank.report.words import METRICS, count, interval, percent
+from reelrank.report.words import METRICS, band, count, interval, percent
 
 _COLUMNS = {name: METRICS[name] for name in ("precision", "recall", "f1", "hit_rate", "composite")}
 _COLUMNS |= {"mrr": "MRR", "map": "MAP", "tail_ndcg": "Tail NDCG"}
+_BANDS = {0: 19, 20: 49, 50: 99, 100: 199, 200: 499, 500: None}  # those of accuracy_by_activity.sql
 _INSTANT = 0.01  # seconds; a logarithmic axis has no zero
 
 
@@ -24,7 +25,7 @@ def results(run: Run) -> Section:
         _against_hit_rate(run),
         _against_coverage(run),
         *([_against_time(run)] if "fit_times" in run.record.tables else []),
-        _cohorts(run),
+        *([_cohorts(run)] if run.winner["users"] >= FEWEST_USERS else []),
         _by_activity(run),
     ]
     intro = (
@@ -71,7 +72,8 @@ def _other_cohorts(run: Run) -> list[Card]:
             if reason
             else f"{run.name(best['strategy'])} scores NDCG {best['ndcg']:.4f}"
         )
-        finding = f"{outcome}. They are {sizes[cohort]:,} of the {count(sizes['all'], 'user')} scored."
+        part = f" They are {sizes[cohort]:,} of the {count(sizes['all'], 'user')} scored." * (cohort != "all")
+        finding = f"{outcome}.{part}"
         title = f"{cohort.capitalize()} users, k = {run.k}"
         cards.append(
             Card(title, finding, ["leaderboard", "comparisons"], None, grids, "full", key=f"cohort-{cohort}")
@@ -111,7 +113,7 @@ def _metric(run: Run, metric: str) -> Card:
 
 def _strategy_dots(run: Run, x: pl.Series, rows: pl.DataFrame) -> charts.Part:
     names = run.names(rows)
-    colours = charts.accent(rows["strategy"] == run.winner["strategy"])
+    colours = charts.in_turn(rows["strategy"] == run.winner["strategy"])
     hover = "%{hovertext}: %{x}, NDCG %{y}"
     return charts.dots(
         x,
@@ -213,8 +215,14 @@ def _cohorts(run: Run) -> Card:
         parts.append(f"the best NDCG on {users} is {best['ndcg']:.4f} ({who})")
     x, finding = axis(f"NDCG@{run.k}", ".3f"), "; ".join(parts)
     figure = charts.ranking(run.names(run.headline), "Strategy", series, x) if series else None
+    note = "Compare within a cohort: users with more held-out likes, as new ones often have, score higher."
     return Card(
-        "Warm against cold", f"{finding[0].upper()}{finding[1:]}.", ["leaderboard"], figure, key="cohorts"
+        "Warm against cold",
+        f"{finding[0].upper()}{finding[1:]}.",
+        ["leaderboard"],
+        figure,
+        note=note * (len(series) > 1),
+        key="cohorts",
     )
 
 
@@ -229,12 +237,12 @@ def _by_activity(run: Run) -> Card:
             tables,
             key="activity",
         )
-    bands = {edge: f"{edge:,}" for edge in rows["min_ratings"].unique(maintain_order=True)}
+    bands = {low: band(low, high) for low, high in _BANDS.items() if low in rows["min_ratings"]}
     cells = {
         (bands[edge], run.name(name)): ndcg
         for edge, name, ndcg in rows["min_ratings", "strategy", "ndcg"].rows()
     }
-    titles = ("Train ratings, from", "Strategy", f"NDCG@{run.k}")
+    titles = ("Train ratings", "Strategy", f"NDCG@{run.k}")
     figure = charts.heatmap(list(bands.values()), run.names(run.headline), cells, titles, ".4f")
     is_winner = pl.col("strategy") == run.winner["strategy"]
     leaders = rows.sort("ndcg", is_winner, "strategy", descending=True).unique("min_ratings", keep="first")
@@ -242,8 +250,10 @@ def _by_activity(run: Run) -> Card:
     winner = run.name(run.winner["strategy"])
     finding = f"{winner} is highest in {len(bands) - len(upsets)} of {count(len(bands), 'band')}"
     finding += "".join(
-        f"; {run.name(row['strategy'])} from {count(row['min_ratings'], 'rating')} ({count(row['users'], 'user')})"
+        f"; {run.name(row['strategy'])} at {bands[row['min_ratings']]} ratings ({count(row['users'], 'user')})"
         for row in upsets
     )
-    note = f"Warm and cold users. Bands of under {FEWEST_USERS} users are left out."
+    left_out = every.filter(is_winner & (pl.col("users") < FEWEST_USERS))["users"].sum()
+    rest = f" Bands of under {FEWEST_USERS} users are left out: {count(left_out, 'user')} in all."
+    note = "Warm and cold users." + rest * bool(left_out)
     return Card(name, finding + ".", tables, figure, note=note, key="activity")

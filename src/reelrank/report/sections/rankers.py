@@ -20,7 +20,9 @@ def rankers(run: Run) -> Section | None:
         cards += [_gains(run, rows) for rows in run.read("feature_importances").partition_by("strategy")]
     intro = (
         "Retrievers fill a pool of candidates, and a ranker orders it: "
-        "a like outside the pool cannot be found."
+        "a like outside the pool cannot be found. S5 to S7 share the classic pool, and the flagship has its own. "
+        "A feature's gain is how much the ranker's splits on it lower its error in training. "
+        "The manual's page Method describes each retriever and feature."
     )
     return Section("Rankers", cards, intro) if cards else None
 

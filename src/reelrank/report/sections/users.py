@@ -93,8 +93,8 @@ def cold_start(run: Run) -> Section:
         axis("Train likes needed to be warm"),
         axis("Share of users who are warm", ".1%", rangemode="tozero"),
     )
-    without = count(rows["users"][0], "user")
-    on_likes = f"Half of users have at least {count(median, 'train like')}; there are none for {without}."
+    without = f" Users with none: {rows['users'][0]:,}." * bool(rows["users"][0])
+    on_likes = f"Half of users have at least {count(median, 'train like')}.{without}"
     on_share = f"At this run's threshold of {count(threshold, 'like')}, {percent(warm)} of users are warm."
     cards = [
         Card("Likes per user", on_likes, ["likes_per_user"], histogram),
