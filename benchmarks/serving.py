@@ -27,10 +27,14 @@ Body = Callable[[], dict[str, object]]
 @click.command(help=__doc__)
 @click.argument("model", type=click.Path(path_type=Path))
 @click.option(
-    "--refit", "data", type=click.Path(exists=True), help="First fit this again, while it is served."
+    "--refit",
+    "data",
+    type=click.Path(exists=True),
+    help="First refit from this data or workspace, while it serves.",
 )
 def main(model: Path, data: str | None) -> None:
-    fit = [sys.executable, "-m", "reelrank", "fit", str(data), "--output", str(model)]
+    source = ["--workspace"] * Path(str(data), "reelrank.json").exists() + [str(data)]
+    fit = [sys.executable, "-m", "reelrank", "fit", *source, "--output", str(model)]
     if data and not model.exists():
         subprocess.run(fit, check=True, env=ENVIRONMENT)
     bodies = request_bodies(model)
