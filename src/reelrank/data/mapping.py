@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from reelrank.workspace.budget import MB
 
-_MOST_RESIDENT = 530 * MB
+_MOST_RESIDENT = 500 * MB
 _MAPS: deque[ref[mmap.mmap]] = deque()
 _LOCK = Lock()
 
