@@ -71,6 +71,8 @@ def race(data: Path) -> None:
     ours, theirs = defaultdict(list), defaultdict(list)
     for turn in range(1 if is_large(data) else 5):
         for label, (options, peer_options) in RACES.items():
+            if turn and "flagship" in options:  # It takes long enough to even out.
+                continue
             ours[label].append(fresh_benchmark(data, *options))
             if len(runs := theirs[tuple(peer_options)]) == turn:
                 runs.append(peer("rectools", "run_rectools.py", data, *peer_options))
