@@ -253,7 +253,7 @@ def _by_activity(run: Run) -> Card:
         f"; {run.name(row['strategy'])} at {bands[row['min_ratings']]} ratings ({count(row['users'], 'user')})"
         for row in upsets
     )
-    left_out = every.filter(is_winner & (pl.col("users") < FEWEST_USERS))["users"].sum()
+    left_out = sum(every.filter(is_winner & (pl.col("users") < FEWEST_USERS))["users"])
     rest = f" Bands of under {FEWEST_USERS} users are left out: {count(left_out, 'user')} in all."
     note = "Warm and cold users." + rest * bool(left_out)
     return Card(name, finding + ".", tables, figure, note=note, key="activity")
