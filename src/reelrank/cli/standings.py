@@ -11,6 +11,7 @@ from reelrank.cli.output import TEXT_FORMS, chosen_form, escaped, printable, sho
 from reelrank.evaluate.verdict import (
     cohorts_in_words,
     cold_in_words,
+    full_name,
     headline_cohort,
     likes_in_words,
     more_users_in_words,
@@ -157,17 +158,11 @@ def _verdict(rows: list[_Row]) -> str:
     if reason := why_no_winner(rows):
         return f"No winner: {reason}."
     winner, *others = rows
-    verdict = (
-        f"Winner: {_name(winner)}, with NDCG@{winner['k']} {winner['ndcg']:.4f} on {winner['cohort']} users."
-    )
+    verdict = f"Winner: {full_name(winner)}, with NDCG@{winner['k']} {winner['ndcg']:.4f} on {winner['cohort']} users."
     if not others:
         return verdict
     second = others[0]
     return (
-        f"{verdict} Its lead over {_name(second)} is {second['gap']:.4f} ({second['gap_low']:.4f} to "
+        f"{verdict} Its lead over {full_name(second)} is {second['gap']:.4f} ({second['gap_low']:.4f} to "
         f"{second['gap_high']:.4f}), which is {'within' if second['within_noise'] else 'beyond'} noise."
     )
-
-
-def _name(row: _Row) -> str:
-    return f"{row['label'] or ''} {row['strategy']}".strip()

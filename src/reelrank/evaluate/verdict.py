@@ -21,6 +21,10 @@ def why_no_winner(rows: Sequence[Row]) -> str:
     return ""
 
 
+def full_name(row: Row) -> str:
+    return f"{row['label'] or ''} {row['strategy']}".strip()
+
+
 def ndcg_in_words(k: int) -> str:
     return f"NDCG@{k} is 1 if a user's held-out likes top their list of {k}, and 0 if none is on it."
 
@@ -46,8 +50,9 @@ def cold_in_words(headline: Sequence[Row], cold: Sequence[Row]) -> str:
     """Who is best for the cold users, if a headline about warm ones leaves out a third or more."""
     if headline[0]["cohort"] != "warm" or not cold or 2 * cold[0]["users"] <= headline[0]["users"]:
         return ""
-    best = f"{cold[0]['label'] or ''} {cold[0]['strategy']}".strip()
-    words = f" On the {cold[0]['users']:,} cold users, {best} is best, with {cold[0]['ndcg']:.4f}."
+    words = (
+        f" On the {cold[0]['users']:,} cold users, {full_name(cold[0])} is best, with {cold[0]['ndcg']:.4f}."
+    )
     return "" if why_no_winner(cold) else words
 
 

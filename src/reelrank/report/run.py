@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from reelrank.evaluate.results import explored, require_leaderboard
-from reelrank.evaluate.verdict import headline_cohort, likes_in_words
+from reelrank.evaluate.verdict import full_name, headline_cohort, likes_in_words
 from reelrank.settings import Settings
 from reelrank.workspace import manifest
 from reelrank.workspace.tables import Tables
@@ -34,7 +34,7 @@ class Run:
         self.is_dated = self.snapshot["first_day"] is not None
 
     def name(self, strategy: str) -> str:
-        return f"{self._labels.get(strategy) or ''} {strategy}".strip()
+        return full_name({"label": self._labels.get(strategy), "strategy": strategy})
 
     def names(self, rows: pl.DataFrame) -> list[str]:
         return [self.name(strategy) for strategy in rows["strategy"]]
