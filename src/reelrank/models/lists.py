@@ -28,12 +28,7 @@ class Lists:
 
     @classmethod
     def from_heaps(cls, heaps: Ints) -> "Lists":
-        keys = np.sort(heaps, axis=1)[:, ::-1]
-        present = keys != EMPTY
-        bits = (keys >> 32).astype(np.int32)
-        scores = np.where(bits < 0, bits ^ _LOW_BITS, bits).view(np.float32)
-        movies = np.where(present, _LOW_BITS - (keys & _LOW_BITS), -1).astype(np.int32)
-        return cls(movies, np.where(present, scores, 0).astype(np.float64), present.sum(axis=1))
+        return cls(*_unpacked(np.sort(np.ascontiguousarray(heaps), axis=1)))
 
     @classmethod
     def joined(cls, parts: Sequence["Lists"]) -> "Lists":
@@ -104,6 +99,21 @@ def offer(heaps: Ints, row: int, key: int) -> bool:
         place, child = child, 2 * child + 1
     heaps[row, place] = key
     return True
+
+
+@kernel
+def _unpacked(rising: Ints) -> tuple[Ints, Floats, Ints]:
+    movies, scores = np.full(rising.shape, -1, np.int32), np.zeros(rising.shape)
+    sizes = np.zeros(len(rising), np.int64)
+    for user in range(len(rising)):
+        for place in range(rising.shape[1]):
+            key = rising[user, -1 - place]
+            if key == EMPTY:
+                break
+            movies[user, place] = movie_of(key)
+            scores[user, place] = score_of(key)
+            sizes[user] += 1
+    return movies, scores, sizes
 
 
 @kernel

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Floats, Ints, collect, to_array
+from reelrank.data.arrays import Flags, Floats, Ints, collect, offsets, to_array
 from reelrank.data.catalogue import STARS, Catalogue
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
@@ -23,85 +23,88 @@ from reelrank.models.transitions import SIGNALS as TRANSITIONS
 from reelrank.models.transitions import Transitions, TransitionSums
 from reelrank.rank.pool import Pool, Retrieval
 from reelrank.rank.two_stage import Describer, Features
+from reelrank.threads import kernel
 from reelrank.values import setting
 
 _LIKE_EDGE = 0.875  # of the threshold: midway between a like and the whole star below it
 _LIKE_STEEPNESS = 2  # makes a logistic curve about as steep as the normal one of the user's spread
 _QUIET = 0.2  # imaginary likes, so that none at all has a logarithm
 _CHANCE_TRANSITIONS = 1e-3  # Smaller sums are noise.
-_MANY_USERS = 4
 _YEAR = 365.25 * 86_400
 _SCALES = range(len(HALF_LIVES))
+_TOP = 10
 _c = pl.col
-
-
-def _user_top(value: pl.Expr) -> pl.Expr:
-    """The mean of a user's ten highest values in their pool, which puts users on one scale."""
-    return value.cast(pl.Float64).filter(_c("retrievers") > 0).top_k(10).mean().over("row")
-
-
-def _gap(value: pl.Expr) -> pl.Expr:
-    return value - _user_top(value)
 
 
 def _share(kind: str, scale: int) -> pl.Expr:
     return ((_c(f"{kind}_{scale}") + _QUIET) / (_c(f"all_{kind}_{scale}") + 1)).log()
 
 
+def _gap(name: str) -> pl.Expr:
+    return _c(name) - _c(f"{name}_top")
+
+
 def _rise(scale: int) -> pl.Expr:
-    return _share("ratings", scale) - _share("ratings", scale + 1)
+    return _c(f"rating_share_{scale}") - _c(f"rating_share_{scale + 1}")
 
 
-def _log_sum(name: str) -> pl.Expr:
-    return (_c(name) + _CHANCE_TRANSITIONS).log()
-
-
-# Zero for a movie whose first rating lies a sixteenth of all ratings back.
-_known_for = (16 * ((_c("first_tick") - _c("now_tick")).clip(0) / TICKS + 0.001)).log()
-_years_old = (1970 + _c("moment") / _YEAR - _c("year")).floor().clip(0)
-_like_chance = (
-    -((_c("like_edge") - _c("predicted_rating")) * _LIKE_STEEPNESS / _c("rating_spread")).exp().log1p()
+_like_odds = (_c("predicted_rating") - _c("like_edge")) * _LIKE_STEEPNESS / _c("rating_spread")
+# What several features have in common.
+_TERMS = {
+    **{
+        f"{kind}_share_{scale}": _share(f"{kind}s", scale) for kind in ("like", "rating") for scale in _SCALES
+    },
+    **{f"liking_now_{scale}": _c("long_term_taste") + _share("likes", scale) for scale in (1, 3)},
+    **{name: (_c(name) + _CHANCE_TRANSITIONS).log() for name in TRANSITIONS},
+    "like_chance": -(-_like_odds).exp().log1p(),
+    # Zero for a movie whose first rating lies a sixteenth of all ratings back.
+    "known_for": (16 * ((_c("first_tick") - _c("now_tick")).clip(0) / TICKS + 0.001)).log(),
+    "years_old": (1970 + _c("moment") / _YEAR - _c("year")).floor().clip(0),
+}
+_HEADS, _LEVELLED_TRANSITIONS = (
+    ("next", "sequence", "long_term"),
+    ("follows_last", "near_recent", "fresh_lately"),
 )
+# Each has a `_top`: the mean of the user's ten highest values in their pool, which puts users on one scale.
+_LEVELLED = (*_HEADS, *_LEVELLED_TRANSITIONS, "ease", "like_share_1", "liking_now_1", "liking_now_3")
 
-# Features by the signals that they rest on. The columns they read are made in FlagshipDescriber.
+# Features by the signals that they rest on. They read the terms, and the columns of FlagshipDescriber.
 _FEATURES: Mapping[tuple[str, ...], Mapping[str, pl.Expr]] = {
     ("network",): {
-        **{name: _c(name) for name in ("next", "sequence", "long_term", "sequence_taste", "long_term_taste")},
-        **{f"{name}_gap": _gap(_c(name)) for name in ("next", "sequence", "long_term")},
+        **{name: _c(name) for name in (*_HEADS, "sequence_taste", "long_term_taste")},
+        **{f"{name}_gap": _gap(name) for name in _HEADS},
         "root_long_term": (_c("long_term") / 2).exp(),
         "next_not_soon": _c("next") - _c("sequence"),
         "soon_not_later": _c("sequence") - _c("long_term"),
     },
-    ("network", "opinion"): {"seen_and_liked": (_c("sequence") + _c("long_term")) / 2 + _like_chance},
-    ("network", "trending"): {
-        f"taste_now_{scale}": _gap(_c("long_term_taste") + _share("likes", scale)) for scale in (1, 3)
-    },
+    ("network", "opinion"): {"seen_and_liked": (_c("sequence") + _c("long_term")) / 2 + _c("like_chance")},
+    ("network", "trending"): {f"taste_now_{scale}": _gap(f"liking_now_{scale}") for scale in (1, 3)},
     ("ease",): {
         "ease": _c("ease"),
-        "ease_ratio": (_c("ease") / (_user_top(_c("ease")).abs() + 1e-9)).clip(-1),
+        "ease_ratio": (_c("ease") / (_c("ease_top").abs() + 1e-9)).clip(-1),
     },
-    ("opinion",): {"predicted_residual": _c("predicted_residual"), "like_chance": _like_chance},
+    ("opinion",): {name: _c(name) for name in ("predicted_residual", "like_chance")},
     ("transitions",): {
-        **{name: _log_sum(name) for name in TRANSITIONS},
-        **{f"{name}_gap": _gap(_log_sum(name)) for name in ("follows_last", "near_recent", "fresh_lately")},
-        "direction": _log_sum("follows_recent") - _log_sum("precedes_recent"),
+        **{name: _c(name) for name in TRANSITIONS},
+        **{f"{name}_gap": _gap(name) for name in _LEVELLED_TRANSITIONS},
+        "direction": _c("follows_recent") - _c("precedes_recent"),
     },
     ("trending",): {
-        **{f"like_share_{scale}": _share("likes", scale) for scale in _SCALES},
-        **{f"rating_share_{scale}": _share("ratings", scale) for scale in (0, 1, 2)},
+        **{f"like_share_{scale}": _c(f"like_share_{scale}") for scale in _SCALES},
+        **{f"rating_share_{scale}": _c(f"rating_share_{scale}") for scale in (0, 1, 2)},
         **{f"rise_{scale}": _rise(scale) for scale in _SCALES[:-1]},
         # The top of a list turns on the ratios of the largest shares, which their logarithms squeeze.
-        **{f"root_share_{scale}": (_share("likes", scale) / 2).exp() for scale in _SCALES[:-1]},
-        "root_rating_share": (_share("ratings", 1) / 2).exp(),
+        **{f"root_share_{scale}": (_c(f"like_share_{scale}") / 2).exp() for scale in _SCALES[:-1]},
+        "root_rating_share": (_c("rating_share_1") / 2).exp(),
         # A rise means one thing for a new movie, and another for an old one.
-        **{f"rise_{scale}_by_age": _rise(scale) * _known_for for scale in (0, 1, 2)},
-        "share_by_age": _gap(_share("likes", 1)) * _known_for,
-        **{f"known_beyond_{number}": _known_for.clip(edge) for number, edge in enumerate((-2, 0, 1.5))},
-        "of_this_year": _years_old < 1,
+        **{f"rise_{scale}_by_age": _rise(scale) * _c("known_for") for scale in (0, 1, 2)},
+        "share_by_age": _gap("like_share_1") * _c("known_for"),
+        **{f"known_beyond_{number}": _c("known_for").clip(edge) for number, edge in enumerate((-2, 0, 1.5))},
+        "of_this_year": _c("years_old") < 1,
         "liked_lately": (_c("likes_3") + 1) / (_c("ratings_3") + 2),
-        "known_for": _known_for,
+        "known_for": _c("known_for"),
         "new_since_visit": _c("first_tick") < _c("last_tick"),
-        "years_old": _years_old.log1p(),
+        "years_old": _c("years_old").log1p(),
     },
     ("content",): {
         **{name: _c(name) for name in ("popularity", "mean", "recent_genres", "usual_genres")},
@@ -175,7 +178,13 @@ class FlagshipDescriber(Describer):
             **{name: values[movies] for name, values in self._movies.items()},
         }
         frame = pl.LazyFrame([pl.Series(name, values) for name, values in columns.items()])
-        return collect(frame.select(self._features), as_written=len(batch) < _MANY_USERS)
+        terms = collect(frame.with_columns(**_TERMS), as_written=True)
+        values = np.array([terms.get_column(name).to_numpy() for name in _LEVELLED], np.float64)
+        tops = _tops(offsets(rows, len(batch)), candidates["retrievers"].to_numpy() > 0, values)
+        terms.hstack(
+            [pl.Series(f"{name}_top", top) for name, top in zip(_LEVELLED, tops, strict=True)], in_place=True
+        )
+        return collect(terms.lazy().select(self._features), as_written=True)
 
     def _measures(self, batch: Histories, rows: Ints, movies: Ints) -> dict[str, Floats]:
         """By candidate."""
@@ -220,3 +229,20 @@ class FlagshipDescriber(Describer):
             "recent_like_rate": batch.sum_by_user(batch.liked * recent_shares(batch, RECENT)),
             "is_dated": batch.is_dated * 1,
         }
+
+
+@kernel
+def _tops(starts: Ints, in_pool: Flags, values: Floats) -> Floats:
+    """For each row of values, beside each candidate, the mean of its user's highest."""
+    tops, highest = np.empty_like(values), np.empty(_TOP + 1)
+    for kind in range(len(values)):
+        for user in range(len(starts) - 1):
+            count = 0
+            for candidate in range(starts[user], starts[user + 1]):
+                if in_pool[candidate]:
+                    place, value = count, values[kind, candidate]
+                    while place and highest[place - 1] < value:
+                        highest[place], place = highest[place - 1], place - 1
+                    highest[place], count = value, min(count + 1, _TOP)
+            tops[kind, starts[user] : starts[user + 1]] = highest[:count].sum() / count
+    return tops

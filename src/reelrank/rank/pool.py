@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import polars as pl
 
-from reelrank.data.arrays import Flags, collect, pair_keys
+from reelrank.data.arrays import Flags, Ints, collect, pair_keys
 from reelrank.data.dataset import Dataset
 from reelrank.data.histories import Histories
 from reelrank.models.fitted import Chart, Fitted
@@ -87,20 +88,25 @@ class Pool(Part):
 
     def _union(self, batch: Histories) -> pl.LazyFrame:
         lists = [retriever.top(batch, size).movies for retriever, size in self.retrievers.values()]
-        movies, sizes = np.hstack(lists), [one.shape[1] for one in lists]
+        movies, sizes = np.hstack(lists), tuple(one.shape[1] for one in lists)
         rows, places = np.nonzero(movies >= 0)
-        ranks = np.full((len(lists), sum(sizes)), MOST_CANDIDATES, np.int16)
-        ranks[np.repeat(np.arange(len(lists)), sizes), np.arange(sum(sizes))] = np.concatenate(
-            [*map(np.arange, sizes)]
-        )
-        offers = dict(zip(self._ranks, ranks.take(places, axis=1), strict=True))
+        offers = map(pl.Series, self._ranks, _ranks_side_by_side(sizes).take(places, axis=1))
         return (
-            pl.LazyFrame({"pair": pair_keys(rows, movies[rows, places]), **offers})
-            .sort("pair")
-            .group_by("pair", maintain_order=True)
+            pl.LazyFrame([pl.Series("pair", pair_keys(rows, movies[rows, places])), *offers])
+            .group_by("pair")
             .agg(*self._combined)
+            .sort("pair")
             .select(*self._columns)
         )
+
+
+@cache
+def _ranks_side_by_side(sizes: tuple[int, ...]) -> Ints:
+    """Lists × the places of all those lists: the rank where a place is that list's own."""
+    ranks = np.full((len(sizes), sum(sizes)), MOST_CANDIDATES, np.int16)
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    ranks[owners, np.arange(sum(sizes))] = np.concatenate([*map(np.arange, sizes)])
+    return ranks
 
 
 def are_allowed(allowed: Flags, pairs: pl.DataFrame) -> Flags:

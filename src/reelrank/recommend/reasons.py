@@ -18,20 +18,19 @@ _UNALIKE, _TELLING = 0.5, 0.07
 # The likeness from which shared genres are named: for most movies, and for popular ones.
 _CLOSE, _VERY_CLOSE = 0.45, 0.7
 _c = pl.col
+_Facts = tuple[str, int, str | None, str]  # a movie's name, likes, genres and plain reason
 
 
 class Reasons(Part):
     """`movies` has each one's `name`, `like_count` and `genres`, and the `plain` reason that holds for everybody."""
 
     def __init__(self, movies: pl.DataFrame, affinities: Affinities, likeness: Likeness) -> None:
-        self._movies, self.affinities, self.likeness = movies, affinities, likeness
+        self.affinities, self.likeness = affinities, likeness
+        self._facts = movies.select("name", "like_count", "genres", "plain")
         self._plain = movies["plain"].alias("reason")
         self._close = np.where(
             self._plain.str.contains("^(popular|trending)").to_numpy(), _VERY_CLOSE, _CLOSE
         )
-        self._who_liked = movies.select(
-            pl.format(" of the {} who liked {} liked this", "like_count", "name")
-        ).to_series()
 
     @classmethod
     def of(cls, train: Dataset) -> "Reasons":
@@ -42,7 +41,7 @@ class Reasons(Part):
         return cls(facts, train.fitted(SharedLikers()), train.fitted(Terms()))
 
     def name(self, movie: int) -> str:
-        return str(self._movies["name"][movie])
+        return str(self._facts["name"][movie])
 
     def plain(self, movies: Ints) -> pl.Series:
         return self._plain[movies]
@@ -79,20 +78,23 @@ class Reasons(Part):
 
     def from_likes(self, movies: Ints, sources: Ints, shared: Ints) -> pl.Series:
         """Each movie has a like or -1, and the likers that they share, or 0 if it is their content that tells."""
-        reasons, has_evidence = self.plain(movies), shared > 0
-        if len(places := np.flatnonzero((sources >= 0) & ~has_evidence)):
-            likes, own = (
-                self._movies["name", "genres"][sources[places]],
-                self._movies["genres"][movies[places]],
-            )
-            reasons.scatter(places, list(map(_alike, *likes, own, reasons[places])))
-        evidence = pl.Series("reason", shared).cast(pl.String) + self._who_liked[np.maximum(sources, 0)]
-        return evidence.zip_with(pl.Series(has_evidence), reasons)
+        facts = self._facts[np.append(movies, np.maximum(sources, 0))].rows()
+        likes = (
+            like if source >= 0 else None
+            for like, source in zip(facts[len(movies) :], sources.tolist(), strict=True)
+        )
+        return pl.Series("reason", list(map(_in_words, facts, likes, shared.tolist())), pl.String)
 
 
-def _alike(like: str, its_genres: str | None, genres: str | None, plain: str) -> str:
+def _in_words(movie: _Facts, like: _Facts | None, shared: int) -> str:
+    _, _, genres, plain = movie
+    if like is None:
+        return plain
+    name, like_count, its_genres, _ = like
+    if shared:
+        return f"{shared} of the {like_count} who liked {name} liked this"
     both = [genre for genre in (genres or "").split("|") if genre and genre in (its_genres or "").split("|")]
-    return f"{'/'.join(both)}, like {like}; {plain}" if both else plain
+    return f"{'/'.join(both)}, like {name}; {plain}" if both else plain
 
 
 def _plain() -> pl.Expr:

@@ -166,7 +166,8 @@ def _noting(make: Callable[[], _Made]) -> tuple[_Made, list[str]]:
 
 
 def _rows(recommender: Recommender, rows: pl.DataFrame, notices: list[str]) -> Response:
-    rows = rows.with_columns(data=pl.lit("synthetic")) if recommender.kit.synthetic else rows
+    if recommender.kit.synthetic:
+        rows = rows.hstack([pl.Series("data", ["synthetic"] * len(rows), pl.String)])
     told = [" ".join(notice.split())[:_NOTICE_LENGTH] for notice in notices[:_MOST_NOTICES]]
     told += [f"And {len(notices) - len(told)} more."] * (len(notices) > len(told))
     return Response(rows.write_json(), 200, {NOTICES: json.dumps(told)} if told else None, "application/json")

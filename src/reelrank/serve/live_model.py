@@ -36,7 +36,7 @@ class LiveModel:
                 time.sleep(_POLL_SECONDS)
                 self.refresh()
 
-        _tidy()
+        _settle()
         Thread(target=poll, daemon=True).start()
 
     def refresh(self) -> None:
@@ -46,7 +46,9 @@ class LiveModel:
                 shed_pages(0)
                 self.current = self._load()
                 time.sleep(_POLL_SECONDS)  # for the requests that the old one is still answering
-                _tidy()
+                gc.unfreeze()
+                gc.collect()  # frees it
+                _settle()
                 log.info(
                     "Now serving %s, fitted at %s.", self.current.about.strategy, self.current.about.fitted_at
                 )
@@ -63,9 +65,7 @@ class LiveModel:
         return Loaded(about, recommender)
 
 
-def _tidy() -> None:
-    """Free a replaced model. What is left is spared later collections, each of which would stall every request."""
-    gc.unfreeze()
-    gc.collect()
+def _settle() -> None:
+    """Spare all that is loaded from later collections, each of which would stall every request."""
     gc.freeze()
     return_freed_memory()

@@ -19,6 +19,7 @@ from reelrank.parts import Part
 from reelrank.threads import in_threads, kernel, one_blas_thread, reordering_kernel
 
 _STRETCH = 256  # movies
+_FEWEST_USERS = 2  # that are worth a thread
 _USUAL_DEPTH = 60  # All lists up to this length share one pass over the movies.
 _SEEN, _LOWEST, _HIGHEST = (
     np.float32(limit) for limit in (-61, -60, 60)
@@ -91,7 +92,8 @@ class TrainedNetwork(Part):
                 _add_up(np.exp(tiles, out=tiles), rated - movie, user, totals)
 
         with one_blas_thread():
-            in_threads(run, len(batch), batch.catalogue.threads, TILE_USERS)
+            threads = batch.catalogue.threads
+            in_threads(run, len(batch), threads, min(TILE_USERS, max(len(batch) // threads, _FEWEST_USERS)))
         return heaps, totals
 
 
