@@ -11,11 +11,12 @@ from reelrank.data.histories import Histories
 from reelrank.data.profiles import Profile
 from reelrank.models.fitted import Fitted
 from reelrank.models.genre_sets import GenreSets, set_product
-from reelrank.models.lists import EMPTY, Lists, close_seen, closed_movies, empty_heaps, movie_of, offer, pack
+from reelrank.models.lists import Lists, close_seen, closed_movies, empty_heaps, offer, pack, score_of
 from reelrank.models.strategy import Strategy
 from reelrank.threads import in_threads, kernel
 from reelrank.values import setting
 
+_BANDS = 256
 _BYTES_PER_WEIGHT = 24  # a double, and two copies while it is scaled
 
 
@@ -84,25 +85,25 @@ def _best_sets(
     first: int, last: int, starts: Ints, movies: Ints, allowed: Flags, weights: Floats, set_of: Ints,
     genre_starts: Ints, genres: Ints, member_starts: Ints, members: Ints, heaps: Ints,
 ) -> None:  # fmt: skip
-    marks = closed_movies(allowed)
+    """Sets are chained by band of score. The best bands go first, so few movies enter a heap only to leave it."""
+    marks, count = closed_movies(allowed), len(member_starts) - 1
+    scores, following, heads = np.empty(count), np.empty(count, np.int32), np.empty(_BANDS + 1, np.int32)
     for user in range(first, last):
         close_seen(marks, user, starts, movies)
-        # A set can place a movie only if its best open one places, so offer just those first.
-        for genre_set in range(len(member_starts) - 1):
-            score = set_product(weights, user, genre_set, genre_starts, genres)
-            if pack(score, 0) > heaps[user, 0]:
+        heads[:] = -1
+        for genre_set in range(count):
+            scores[genre_set] = set_product(weights, user, genre_set, genre_starts, genres)
+            band = int(min(max(scores[genre_set], 0), 1) * _BANDS)
+            following[genre_set], heads[band] = heads[band], genre_set
+        for band in range(_BANDS, -1, -1):
+            genre_set = heads[band]
+            while genre_set >= 0:
                 for position in range(member_starts[genre_set], member_starts[genre_set + 1]):
-                    if marks[members[position]] < user:
-                        offer(heaps, user, pack(score, members[position]))
+                    key = pack(scores[genre_set], members[position])
+                    if key < heaps[user, 0]:
                         break
-        leaders = np.sort(heaps[user])
-        for place in range(len(leaders) - 1, -1, -1):
-            if leaders[place] == EMPTY or leaders[place] < heaps[user, 0]:
+                    if marks[members[position]] < user:
+                        offer(heaps, user, key)
+                genre_set = following[genre_set]
+            if score_of(heaps[user, 0]) > band / _BANDS:
                 break
-            leader = movie_of(leaders[place])
-            genre_set = set_of[leader]
-            score = set_product(weights, user, genre_set, genre_starts, genres)
-            for position in range(member_starts[genre_set], member_starts[genre_set + 1]):
-                movie = members[position]
-                if movie > leader and marks[movie] < user and not offer(heaps, user, pack(score, movie)):
-                    break

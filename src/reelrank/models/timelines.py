@@ -66,9 +66,8 @@ def time_edges(lines: Timelines, count: int, sample_size: int) -> Ints:
 
 
 def minutes_left(batch: Histories, seconds: Ints) -> Ints:
-    return np.minimum(np.maximum(batch.catalogue.end_second - seconds, 0) // 60, _MOST_MINUTES).astype(
-        np.int32
-    )
+    minutes: Ints = np.maximum(batch.catalogue.end_second - seconds, 0) // 60
+    return np.minimum(minutes, _MOST_MINUTES).astype(np.int32)
 
 
 def _timelines(batch: Histories) -> Timelines:
