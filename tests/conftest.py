@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -11,6 +12,7 @@ from reelrank.sources.synth import synthesize
 from reelrank.workspace.manifest import Manifest
 
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # Some tests import LightGBM before reelrank can say so.
+gc.set_threshold(200_000)  # as the program does
 
 
 def pytest_configure(config):

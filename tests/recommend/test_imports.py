@@ -167,6 +167,11 @@ def test_text_ids_keep_their_zeros(read, header):
     assert pairs(imported) == [("007", 4.0), ("a7", 2.0)]
 
 
+@pytest.mark.parametrize("unknown", ["n/a", "TBA", "-", r"\N"])
+def test_a_year_without_a_digit_is_unknown(read, unknown):
+    assert pairs(read(f"title,year,rating\nFargo,{unknown},4\n")) == [(6, 4.0)]
+
+
 def test_options_settle_scale_and_date_order(read):
     imported = read("title,score,date\nFargo,80,01/02/2024\n", rating_scale=100, date_order="day-first")
     assert imported.ratings.rows() == [(6, 4.0, datetime(2024, 2, 1))]

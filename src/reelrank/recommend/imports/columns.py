@@ -83,8 +83,10 @@ class Columns:
                 titles = vague
             elif not any(ids) and not self.header(IMDB_ID + TMDB_ID):
                 ids = vague
-        years = [int(found[1]) if (found := _YEAR.fullmatch(text)) else None for text in self.texts(YEAR)]
-        self._check(self.texts(YEAR), years, "a year")
+        # Without a digit, a cell says that the year is not known: n/a, TBA, a dash.
+        written = [text if re.search(r"\d", text) else "" for text in self.texts(YEAR)]
+        years = [int(found[1]) if (found := _YEAR.fullmatch(text)) else None for text in written]
+        self._check(written, years, "a year")
         imdb, tmdb, originals, kinds = map(self.texts, (IMDB_ID, TMDB_ID, ["originaltitle"], KIND))
         return list(map(Entry, ids, imdb, tmdb, titles, originals, kinds, years))
 

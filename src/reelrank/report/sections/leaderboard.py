@@ -184,7 +184,7 @@ def _against_time(run: Run) -> Card:
     seconds = rows["seconds"].clip(_INSTANT)
     figure = charts.figure(
         [_strategy_dots(run, seconds, rows)],
-        charts.log_axis("Seconds to fit", ",.2f") | {"dtick": 1},
+        charts.log_axis("Seconds to fit", ",.2f") | {"dtick": 1, "tickformat": "~g"},
         axis(f"NDCG@{run.k}", ".4f", rangemode="tozero"),
         _height(rows),
     )
