@@ -104,7 +104,7 @@ def _best_pairs(
     means: Floats, variances: Floats, heaps: Ints, shared: Ints,
 ) -> None:  # fmt: skip
     counts = np.zeros(len(heaps), np.int32)
-    scales = (1 / np.sqrt(np.diff(movie_starts) + FEWEST_SHARED)).astype(np.float32)
+    scales = (1 / np.sqrt(movie_starts[1:] - movie_starts[:-1] + FEWEST_SHARED)).astype(np.float32)
     for movie in range(first, len(heaps), stride):
         for user in users[movie_starts[movie] : movie_starts[movie + 1]]:
             for other in movies[user_starts[user] : user_starts[user + 1]]:
