@@ -1,4 +1,4 @@
-# Each target makes the environment it needs. Only Python 3.11 or later and make must be installed.
+# Each target makes the environment it needs. Only Python 3.14 or later and make must be installed.
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint requirements.lock
@@ -35,10 +35,10 @@ reference: .venv/installed
 	$(BIN)/python docs/write_reference.py
 
 lock:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.14 --no-header --no-annotate -o requirements.lock
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "reelrank needs Python 3.11 or later: set PYTHON=")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "reelrank needs Python 3.14 or later: set PYTHON=")'
 	@$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/python

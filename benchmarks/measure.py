@@ -15,6 +15,7 @@ import psutil
 
 HERE = Path(__file__).resolve().parent
 WORK = HERE / ".work"
+PEER_PYTHON = os.environ.get("PEER_PYTHON", "python3.11")  # RecTools runs on none after 3.12.
 # These force an old BLAS kernel on some machines, which would slow every contender.
 ENVIRONMENT = {
     name: value for name, value in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -54,7 +55,7 @@ def peer(environment: str, script: str, *arguments: object) -> Measured:
     """A script of peers/, in an environment of its own. Each list of requirements there is complete."""
     python = WORK / f"env-{environment}" / "bin" / "python"
     if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+        subprocess.run([PEER_PYTHON, "-m", "venv", python.parents[1]], check=True)
     requirements = HERE / "peers" / f"{environment}.txt"
     subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-deps", "-r", requirements], check=True)
     return measure(python, HERE / "peers" / script, *arguments)

@@ -1,5 +1,7 @@
 """What a model folder can hold, besides arrays, frames and plain values."""
 
+from annotationlib import Format
+from collections.abc import Callable
 from inspect import signature
 from typing import Any, Self
 
@@ -19,4 +21,9 @@ class Part:
 
     def saved(self) -> dict[str, Any]:
         args, kwargs = self._given
-        return dict(zip(list(signature(type(self).__init__).parameters)[1:], args, strict=False)) | kwargs
+        return dict(zip(argument_names(type(self).__init__)[1:], args, strict=False)) | kwargs
+
+
+def argument_names(function: Callable[..., object]) -> list[str]:
+    """Its annotations are not evaluated: they may name what is imported only for type checkers."""
+    return list(signature(function, annotation_format=Format.FORWARDREF).parameters)

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 log = logging.getLogger("reelrank")
-_held: ContextVar["_Held | None"] = ContextVar("held", default=None)
+_held: ContextVar[_Held | None] = ContextVar("held", default=None)
 
 
 @contextmanager

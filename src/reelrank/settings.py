@@ -69,7 +69,7 @@ class Settings(Value):
             raise ReelrankError("tuned must hold a table of settings for each strategy, as in [tuned.ease].")
 
     @classmethod
-    def load(cls, file: str | Path | None = None, overrides: Mapping[str, Any] | None = None) -> "Settings":
+    def load(cls, file: str | Path | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
         """The defaults, then a TOML file, then the overrides that are not None."""
         try:
             values = tomllib.loads(Path(file).read_text("utf-8-sig")) if file else {}
@@ -88,7 +88,7 @@ class Settings(Value):
         return settings
 
     @classmethod
-    def stored(cls, values: Mapping[str, Any]) -> "Settings":
+    def stored(cls, values: Mapping[str, Any]) -> Settings:
         """From `as_dict`. It loads no model, and so cannot check their settings."""
         own = {item.name for item in fields(cls)} & values.keys()
         reading = {item.name for item in fields(Reading)} & values.keys()
@@ -120,7 +120,7 @@ class Settings(Value):
         like = -math.inf if self.like == ALL else self.like
         return self.as_dict() | {"like": like, "metrics": METRICS, "eval_from": 0.0, "draw": 0}
 
-    def split_of(self, is_dated: bool) -> "Split":
+    def split_of(self, is_dated: bool) -> Split:
         name = self.split or ("user-time" if is_dated else "random")
         split: Split = with_shared(load(SPLITS[name])(name), self.as_dict())
         if split.needs_times and not is_dated:
@@ -202,6 +202,6 @@ def _utc(given: str | date | None) -> str | None:
     try:
         moment = datetime.fromisoformat(str(given))
         moment = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ReelrankError(f"cutoff must be a date such as 2016-01-31, not {given!r}.") from None
     return moment.isoformat(" ", "seconds")

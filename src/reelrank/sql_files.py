@@ -75,7 +75,7 @@ def tables_read(query: str) -> list[str]:
 
 
 @cache
-def _parser() -> "duckdb.DuckDBPyConnection":
+def _parser() -> duckdb.DuckDBPyConnection:
     import duckdb
 
     return duckdb.connect(config={"threads": 1})

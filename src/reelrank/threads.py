@@ -9,38 +9,36 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from reelrank.versions import version
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function on first use and keep the result on disk."""
     return _cached(function, error_model="numpy")
 
 
-def reordering_kernel(function: _Function) -> _Function:
+def reordering_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel whose sums the compiler may regroup, which lets it use vector instructions on them."""
     return _cached(function, fastmath={"reassoc"})
 
 
-def _cached(function: _Function, **options: Any) -> _Function:
+def _cached[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     # Numba's cache notices changes only to a kernel's own file, not to the files of the kernels it calls.
     # It files them by name, so the name carries the version of all that its module imports.
     function.__qualname__ += f"_{version(function.__module__)}"
     compiled = numba.njit(nogil=True, **options)(function)
     with suppress(RuntimeError):  # With no folder to write to, each process compiles afresh.
         compiled.enable_caching()
-    return cast(_Function, compiled)
+    return cast(Function, compiled)
 
 
-def inlined(function: _Function) -> _Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a small function into the kernels that call it."""
-    return cast(_Function, numba.njit(inline="always", error_model="numpy")(function))
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
 def in_threads(work: Callable[[int, int], object], count: int, threads: int, least: int = 16) -> None:

@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from numbers import Integral, Real
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from reelrank.errors import ReelrankError
 
-_Value = TypeVar("_Value")
 MOST = 10**9
 
 
@@ -92,7 +91,7 @@ def inner_settings(value: object) -> dict[str, Any]:
     return {name: found for inner in _inner(value) for name, found in shared_settings(inner).items()}
 
 
-def with_shared(value: _Value, settings: Mapping[str, Any]) -> _Value:
+def with_shared[Kind](value: Kind, settings: Mapping[str, Any]) -> Kind:
     """A copy in which each field that has a shared name takes the setting of that name, if one is given."""
     if isinstance(value, tuple):
         return type(value)(with_shared(inner, settings) for inner in value)

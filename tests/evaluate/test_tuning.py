@@ -3,7 +3,7 @@
 import json
 import tomllib
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import polars as pl
 import pytest
@@ -93,12 +93,16 @@ def test_trials_outlive_a_kill_and_share_one_gram_matrix(tuned, demo_data, warm_
     assert len(judged) == 5 and run.sql(TRIALS).equals(tuned.sql(TRIALS).filter(strategy="ease"))
 
 
+if TYPE_CHECKING:  # so that the annotation below cannot be evaluated
+    from numbers import Real
+
+
 class Als(reelrank.Model):
     """It has a baseline's name, as a user's own could before there was one."""
 
     search_space: ClassVar = {"power": [-1, 1], "noise": reelrank.Between(0, 3)}
 
-    def __init__(self, power=-1, noise=0, offset=5):
+    def __init__(self, power: Real = -1, noise=0, offset=5):
         self.power, self.noise, self.offset = power, noise, offset
 
     def fit(self, train, movies):

@@ -8,6 +8,7 @@ from support import QUICK, ratings_frame
 import reelrank
 from reelrank.rank import boosting, novelty
 from reelrank.rank.blend import Blend
+from reelrank.rank.flagship_features import _tops
 from reelrank.rank.list_examples import ListExamples
 
 
@@ -20,6 +21,15 @@ def planted_lists(score, count=4000, size=8, seed=0):
     noisy = (score(*features.T) + random.gumbel(size=count * size)).reshape(count, size)
     targets = (noisy == noisy.max(axis=1, keepdims=True)).ravel()
     return ListExamples(features.astype(np.float32), targets.astype(np.float32), np.arange(count + 1) * size)
+
+
+def test_a_users_level_is_the_mean_of_the_ten_highest_in_their_pool():
+    random = np.random.default_rng(0)
+    starts = np.array([0, 3, 3, 40, 300])
+    values, in_pool = random.normal(size=(2, 300)).round(1), np.arange(300) % 3 != 1
+    rows = pl.DataFrame(values.T).with_columns(user=np.repeat(np.arange(4), np.diff(starts)), in_pool=in_pool)
+    expected = rows.select(pl.nth(0, 1).filter(pl.col("in_pool")).top_k(10).mean().over("user"))
+    assert _tops(starts, in_pool, values) == pytest.approx(expected.to_numpy().T)
 
 
 def test_the_loss_by_hand():

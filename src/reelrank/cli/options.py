@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from reelrank.api.recommending import Recommending
     from reelrank.api.workspace import Workspace
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SYNTHETIC = "SYNTHETIC DATA: made-up ratings, which say nothing about real viewers."
@@ -52,8 +51,8 @@ def keep_output_off(inputs: Iterable[str | Path]) -> None:
         check_not_input(output, inputs)
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
-    def decorate(command: _Command) -> _Command:
+def _together[Function: Callable[..., Any]](*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def decorate(command: Function) -> Function:
         for option in reversed(options):
             command = option(command)
         return command
@@ -67,7 +66,7 @@ def _free_path(ctx: click.Context, _option: click.Parameter, path: Path | None) 
     return path
 
 
-def output_file(text: str) -> Callable[[_Command], _Command]:
+def output_file[Function: Callable[..., Any]](text: str) -> Callable[[Function], Function]:
     return click.option("--output", "-o", type=FILE, callback=_free_path, help=text)
 
 
@@ -150,7 +149,7 @@ _READING = {
 date_order, reading = _READING["date_order"], _together(*_READING.values())
 
 
-def open_workspace(workspace: Path, memory: str, threads: int | None, run: str | None = None) -> "Workspace":
+def open_workspace(workspace: Path, memory: str, threads: int | None, run: str | None = None) -> Workspace:
     from reelrank.api.workspace import Workspace
 
     opened = Workspace(workspace, run=run, memory=memory, threads=threads)
@@ -160,7 +159,7 @@ def open_workspace(workspace: Path, memory: str, threads: int | None, run: str |
     return opened
 
 
-def open_either(model: Path | None, trust_code: bool, **where: Any) -> "Recommending":
+def open_either(model: Path | None, trust_code: bool, **where: Any) -> Recommending:
     if model is None:
         return open_workspace(**where)
     import reelrank

@@ -45,7 +45,7 @@ def chosen_form(form: str | None, output: Path | None) -> str:
     return form
 
 
-def show_relation(rows: "duckdb.DuckDBPyRelation", form: str | None, output: Path | None) -> None:
+def show_relation(rows: duckdb.DuckDBPyRelation, form: str | None, output: Path | None) -> None:
     from reelrank.workspace.saving import save_rows
 
     form = chosen_form(form, output)
@@ -63,7 +63,7 @@ def show_relation(rows: "duckdb.DuckDBPyRelation", form: str | None, output: Pat
                 sys.stdout.buffer.flush()
 
 
-def show_frame(rows: "pl.DataFrame", form: str | None, output: Path | None, synthetic: bool = False) -> None:
+def show_frame(rows: pl.DataFrame, form: str | None, output: Path | None, synthetic: bool = False) -> None:
     """Rows from synthetic data say so themselves, as they may be read far from any notice."""
     import duckdb
     import polars as pl
@@ -123,7 +123,7 @@ def printable(text: str, keep: str = "") -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: found[0] if found[0] in keep else " ", text)
 
 
-def _relation_table(rows: "duckdb.DuckDBPyRelation", form: str) -> str:
+def _relation_table(rows: duckdb.DuckDBPyRelation, form: str) -> str:
     # Python would need a time zone library for some values, only to print them.
     casts = (
         f"#{place}" + "::varchar" * ("TIME ZONE" in str(kind)) for place, kind in enumerate(rows.types, 1)

@@ -41,7 +41,7 @@ def command(
         show_relation(session.rows(query or ""), form, output)
 
 
-def _prompt(session: "Session", form: str | None) -> None:
+def _prompt(session: Session, form: str | None) -> None:
     import duckdb
 
     with suppress(ImportError):  # Line editing and history, where Python has them.

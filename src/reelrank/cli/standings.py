@@ -36,7 +36,7 @@ _WIDTH = 100
 _Row = dict[str, Any]
 
 
-def show_leaderboard(workspace: "Workspace", form: str | None, output: Path | None, is_full: bool) -> None:
+def show_leaderboard(workspace: Workspace, form: str | None, output: Path | None, is_full: bool) -> None:
     """Unless more is asked for, or some `form`, it shows only the headline."""
     is_brief = not (is_full or form or output)
     board, run, form = workspace.leaderboard(), workspace.record, chosen_form(form, output)
@@ -66,7 +66,7 @@ def show_leaderboard(workspace: "Workspace", form: str | None, output: Path | No
     show_text("\n\n".join([_remark(title, form), *sections, *remarks]), output)
 
 
-def _brief(workspace: "Workspace", title: str, rows: list[_Row], cold: list[_Row]) -> str:
+def _brief(workspace: Workspace, title: str, rows: list[_Row], cold: list[_Row]) -> str:
     first, run = rows[0], workspace.record
     about = dict(workspace.sql("select strategy, description from strategies").rows())
     cells = [
@@ -102,7 +102,7 @@ def _brief(workspace: "Workspace", title: str, rows: list[_Row], cold: list[_Row
     return "\n\n".join(paragraphs)
 
 
-def _next_steps(workspace: "Workspace", best: str) -> str:
+def _next_steps(workspace: Workspace, best: str) -> str:
     is_usual = workspace.path == Path(defaults.WORKSPACE).resolve()
     where = "" if is_usual else f" --workspace {shlex.quote(str(workspace.path))}"
     chosen = f" --strategy {best}" * (best in BUILT_IN and best != defaults.STRATEGY)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
@@ -24,19 +24,17 @@ from reelrank.workspace.tables import Tables, user_ranges
 if TYPE_CHECKING:
     from reelrank.data.validation import Validation
 
-_Made = TypeVar("_Made")
-_Fitted = TypeVar("_Fitted", covariant=True)
 _WHAT_IT_IS = ("train", "movie_stats", "user_stats", "movies", "movie_genres", "rating_scale")
 
 
-class Fittable(Protocol[_Fitted]):
-    def fit(self, train: "Dataset") -> _Fitted: ...
+class Fittable[Made](Protocol):
+    def fit(self, train: Dataset) -> Made: ...
 
 
 class Learner(Protocol):
     """A value that turns a Dataset into arrays, or into the bytes of other files."""
 
-    def learn(self, train: "Dataset") -> Mapping[str, Any]: ...
+    def learn(self, train: Dataset) -> Mapping[str, Any]: ...
 
 
 class _Result(NamedTuple):
@@ -53,7 +51,7 @@ class Dataset:
         self,
         tables: Tables,
         is_dated: bool,
-        validations: Callable[[], Iterator["Validation"]],
+        validations: Callable[[], Iterator[Validation]],
         is_for_now: bool,
         is_inner: bool = False,
     ) -> None:
@@ -145,22 +143,22 @@ class Dataset:
 
     # What is learned from it
 
-    def validation(self) -> "Validation":
+    def validation(self) -> Validation:
         """The cut that rankers learn from."""
         return self.validations(1)[0]
 
-    def validations(self, most: int | None = None) -> list["Validation"]:
+    def validations(self, most: int | None = None) -> list[Validation]:
         """That cut, and any others that show more of what the lists are for."""
         while (most is None or len(self._validations) < most) and (cut := next(self._further, None)):
             self._validations.append(cut)
         self._note({cut.key for cut in self._validations[:most]})
         return self._validations[:most]
 
-    def fitted(self, model: Fittable[_Fitted]) -> _Fitted:
+    def fitted[Made](self, model: Fittable[Made]) -> Made:
         """The model fitted on this, once however many strategies use it."""
         return self.once(model, lambda: model.fit(self))
 
-    def once(self, value: object, make: Callable[[], _Made]) -> _Made:
+    def once[Made](self, value: object, make: Callable[[], Made]) -> Made:
         key = self._cache.key(value)
         if key not in self._made:
             self._being_made.append(used := set[str]())
@@ -172,14 +170,14 @@ class Dataset:
         made, used, seconds, _ = self._made[key]
         self._note(used)
         self._cache.charge(seconds)
-        result: _Made = made
+        result: Made = made
         return result
 
-    def while_learning(self, name: str, make: Callable[[], _Made]) -> _Made:
+    def while_learning[Made](self, name: str, make: Callable[[], Made]) -> Made:
         """Something large that several models learn from. It stays until `finish_learning`."""
         if name not in self._for_learning:
             self._for_learning[name] = make()
-        result: _Made = self._for_learning[name]
+        result: Made = self._for_learning[name]
         return result
 
     def finish_learning(self) -> None:
@@ -229,7 +227,7 @@ class Dataset:
             self.forget_inner(validation)
         self.finish_learning()
 
-    def forget_inner(self, validation: "Validation") -> None:
+    def forget_inner(self, validation: Validation) -> None:
         """The same for those of a validation cut, once it has taught what it can."""
         if validation.train is not self:
             validation.train.forget()

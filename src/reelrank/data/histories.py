@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,6 @@ from reelrank.data.catalogue import Catalogue
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_Result = TypeVar("_Result")
 _BY_RATING = ("movies", "ratings", "liked", "seconds")
 _FEW = 20  # ratings
 
@@ -42,7 +41,7 @@ class Histories:
     _results: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, catalogue: Catalogue, user_ids: pl.Series, ratings: pl.LazyFrame) -> "Histories":
+    def of(cls, catalogue: Catalogue, user_ids: pl.Series, ratings: pl.LazyFrame) -> Histories:
         """The given users' rows of `ratings` (user_id, movie_id, rating, rated_at)."""
         order = "position" if "position" in ratings.collect_schema() else "movie"
         second = pl.col("rated_at").dt.epoch("s").fill_null(catalogue.end_second)
@@ -64,7 +63,7 @@ class Histories:
     def of_arrays(
         cls, catalogue: Catalogue, user_ids: pl.Series, starts: Ints, movies: Ints, ratings: Floats, seconds: Ints,
         is_dated: Flags,
-    ) -> "Histories":  # fmt: skip
+    ) -> Histories:  # fmt: skip
         """From ratings that are in order already."""
         values = ratings.astype(np.float64)
         return cls(
@@ -120,7 +119,7 @@ class Histories:
     def sum_by_user(self, values: Floats | Flags) -> Floats:
         return np.bincount(self.rows, values, len(self)).astype(np.float64)
 
-    def matrix(self, likes_only: bool = False) -> "csr_array":
+    def matrix(self, likes_only: bool = False) -> csr_array:
         """Users × movies, holding the ratings."""
         from scipy.sparse import csr_array
 
@@ -145,13 +144,13 @@ class Histories:
         movie_ids = self.catalogue.movies["movie_id"].gather(pairs["movie"])
         return pl.DataFrame([user_ids, movie_ids, *pairs.drop("row", "movie")])
 
-    def slice(self, first: int, last: int) -> "Histories":
+    def slice(self, first: int, last: int) -> Histories:
         starts = self.starts[first : last + 1]
         arrays = {name: getattr(self, name)[starts[0] : starts[-1]] for name in _BY_RATING}
         arrays |= {"user_ids": self.user_ids[first:last], "is_dated": self.is_dated[first:last]}
         return replace(self, starts=starts - starts[0], **arrays)
 
-    def limited_to(self, allowed: Flags) -> Iterator["Histories"]:
+    def limited_to(self, allowed: Flags) -> Iterator[Histories]:
         """These users, open only to some movies: together if `allowed` has one row, and else each with their own."""
         if len(allowed) == 1:
             yield replace(self, allowed=allowed[0])
@@ -159,7 +158,7 @@ class Histories:
             yield from (replace(self.slice(row, row + 1), allowed=own) for row, own in enumerate(allowed))
 
     @staticmethod
-    def joined(batches: Sequence["Histories"]) -> "Histories":
+    def joined(batches: Sequence[Histories]) -> Histories:
         sizes = np.concatenate([[0], *(batch.sizes for batch in batches)])
         arrays: dict[str, Any] = {
             name: np.concatenate([getattr(b, name) for b in batches]) for name in (*_BY_RATING, "is_dated")
@@ -168,11 +167,11 @@ class Histories:
             batches[0], user_ids=pl.concat(b.user_ids for b in batches), starts=np.cumsum(sizes), **arrays
         )
 
-    def once(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
+    def once[Result](self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Compute something about this batch once, however many strategies ask for it."""
         if key not in self._results:
             self._results[key] = compute()
-        result: _Result = self._results[key]
+        result: Result = self._results[key]
         return result
 
 

@@ -17,7 +17,7 @@ class Validation:
     """
 
     def __init__(
-        self, train: "Dataset", cut: Tables, spares_eval_users: bool, has_newcomers: bool = False
+        self, train: Dataset, cut: Tables, spares_eval_users: bool, has_newcomers: bool = False
     ) -> None:
         self.train, self.has_newcomers = train, has_newcomers
         self._folds, self._truth = cut.stored("user_folds"), cut.stored("truth")

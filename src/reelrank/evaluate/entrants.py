@@ -45,7 +45,7 @@ class Entrant:
         refuse_unknown(self.search_space, list(values), f"the search_space of {self.name}")
         return {name: values[name] for name in self.search_space if values[name] is not None}
 
-    def tuned_to(self, settings: Mapping[str, Any]) -> "Entrant":
+    def tuned_to(self, settings: Mapping[str, Any]) -> Entrant:
         settings = {name: value for name, value in settings.items() if name not in self.held}
         if not settings:
             return self

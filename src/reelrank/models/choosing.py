@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,6 @@ from reelrank.data.validation import Validation
 from reelrank.models.strategy import Strategy
 from reelrank.versions import version
 
-_Strategy = TypeVar("_Strategy", bound=Strategy)
 USERS = 4000  # Their mean NDCG is good to about 0.005, and its differences to far less.
 DEPTH = 10
 _GAINS = 1 / np.log2(np.arange(DEPTH) + 2)
@@ -23,9 +22,9 @@ _ABOUT = f"""One row per value that was tried on the validation cut. The first w
   ndcg: at {DEPTH}, over up to {USERS:,} of that cut's users"""
 
 
-def best_on_validation(
-    train: Dataset, name: str, field: str, strategy: _Strategy, values: Sequence[Any]
-) -> _Strategy:
+def best_on_validation[Kind: Strategy](
+    train: Dataset, name: str, field: str, strategy: Kind, values: Sequence[Any]
+) -> Kind:
     """The strategy with the best of these values in that field. The table NAME_FIELD shows how each did."""
     validation = train.validation()
     options = [replace(strategy, **{field: value}) for value in values]  # type: ignore[type-var]

@@ -18,7 +18,7 @@ _FEWEST_PLACES = 200  # Room for so many covers a user's history too.
 
 
 class Fitted(Part, ABC):
-    fallback: "Fitted | None" = None  # fills its short lists; popularity if None
+    fallback: Fitted | None = None  # fills its short lists; popularity if None
     knows_content = False  # and so can rank movies that nobody has rated
 
     @abstractmethod
@@ -59,7 +59,7 @@ class Chart(Fitted):
         self._scores, self._order = scores, np.argsort(-scores, kind="stable").astype(np.int32)
 
     @classmethod
-    def by(cls, catalogue: Catalogue, score: pl.Expr) -> "Chart":
+    def by(cls, catalogue: Catalogue, score: pl.Expr) -> Chart:
         """From an expression over the catalogue's movies."""
         return cls(to_array(catalogue.movies.select(score.fill_null(0)).to_series(), np.float64))
 

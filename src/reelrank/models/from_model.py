@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
-from inspect import signature
 from typing import Any, ClassVar
 
 import polars as pl
@@ -16,6 +15,7 @@ from reelrank.data.histories import Histories
 from reelrank.errors import ReelrankError
 from reelrank.models.scores import Scores
 from reelrank.models.strategy import Strategy
+from reelrank.parts import argument_names
 from reelrank.values import SearchSpace
 
 
@@ -53,7 +53,7 @@ class FromModel(Strategy):
     def arguments(self) -> dict[str, Any]:
         """As in scikit-learn, a model that is to be tuned keeps each argument in an attribute of the same name."""
         kind = type(self.model)
-        names = list(signature(kind).parameters) if self.search_space else []
+        names = argument_names(kind) if self.search_space else []
         if missing := [name for name in names if not hasattr(self.model, name)]:
             raise ReelrankError(
                 f"To be tuned, {kind.__name__} must keep its argument {missing[0]} as self.{missing[0]}."

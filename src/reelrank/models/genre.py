@@ -24,7 +24,7 @@ _BYTES_PER_WEIGHT = 24  # a double, and two copies while it is scaled
 class Genre(Strategy):
     family = "classic"
 
-    def fit(self, train: Dataset) -> "GenreMatch":
+    def fit(self, train: Dataset) -> GenreMatch:
         return GenreMatch(GenreSets.of(train), self.profile(train))
 
     def profile(self, train: Dataset) -> Profile:

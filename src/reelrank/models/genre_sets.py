@@ -43,7 +43,7 @@ class GenreSets(Part):
         self.members = arrays["member_starts"], arrays["members"]
 
     @classmethod
-    def of(cls, train: Dataset) -> "GenreSets":
+    def of(cls, train: Dataset) -> GenreSets:
         return train.once(_Grouping(), lambda: cls(train.learned("genre_sets", _Grouping())))
 
     def matches(self, batch: Histories, weights: Floats, rows: Ints, movies: Ints) -> Floats:

@@ -26,7 +26,7 @@ def likes_gram(train: Dataset, head: HeadMovies) -> Floats:
     return train.while_learning(f"gram of {len(head)}", counted).copy() if train.is_for_trials else counted()
 
 
-def gram_of(blocks: Iterable["csr_array"], size: int, threads: int) -> Floats:
+def gram_of(blocks: Iterable[csr_array], size: int, threads: int) -> Floats:
     """From blocks of a users × slots matrix. Only the lower triangle is filled."""
     gram = np.zeros((size, size), np.float32)
     for block in blocks:
@@ -34,7 +34,7 @@ def gram_of(blocks: Iterable["csr_array"], size: int, threads: int) -> Floats:
     return gram
 
 
-def by_slots(rows: Ints, slots: Ints, values: Floats, head: HeadMovies) -> "csr_array":
+def by_slots(rows: Ints, slots: Ints, values: Floats, head: HeadMovies) -> csr_array:
     from scipy.sparse import csr_array
 
     inside, shape = slots >= 0, (int(rows.max(initial=0)) + 1, len(head))
@@ -43,7 +43,7 @@ def by_slots(rows: Ints, slots: Ints, values: Floats, head: HeadMovies) -> "csr_
     )
 
 
-def _add_block(by_user: "csr_array", gram: Floats, threads: int) -> None:
+def _add_block(by_user: csr_array, gram: Floats, threads: int) -> None:
     by_movie = by_user.tocsc()
     given = (
         by_user.indptr,

@@ -30,7 +30,7 @@ class HeadMovies(Part):
         self.slots[self.movies] = np.arange(len(self.movies))
 
     @classmethod
-    def of(cls, train: Dataset, limit: int) -> "HeadMovies":
+    def of(cls, train: Dataset, limit: int) -> HeadMovies:
         counts = train.catalogue.movies["rating_count"]
         return train.once(["head movies", limit], lambda: cls(to_array(counts, np.int64), limit))
 

@@ -27,7 +27,7 @@ class ItemCf(Strategy):
     family = "classic"
     search_space: ClassVar[SearchSpace] = {"neighbours": Between(5, _MOST_TRIED, log=True)}
 
-    def fit(self, train: Dataset) -> "NeighbourSums":
+    def fit(self, train: Dataset) -> NeighbourSums:
         neighbours = train.fitted(self.nearest)
         return NeighbourSums(neighbours, None if self.filler.unsuited(train) else train.fitted(self.filler))
 

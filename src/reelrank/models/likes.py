@@ -29,7 +29,7 @@ def liked_count(train: Dataset) -> int:
     return count
 
 
-def like_blocks(train: Dataset) -> Iterator["csr_array"]:
+def like_blocks(train: Dataset) -> Iterator[csr_array]:
     """Users × movies, a range of users at a time. Users without a like have no row."""
     from scipy.sparse import csr_array
 

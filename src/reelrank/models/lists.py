@@ -27,26 +27,26 @@ class Lists:
     own: Ints  # by user: how many leading entries are the strategy's own, not its fallback's
 
     @classmethod
-    def from_heaps(cls, heaps: Ints) -> "Lists":
+    def from_heaps(cls, heaps: Ints) -> Lists:
         return cls(*_unpacked(np.sort(np.ascontiguousarray(heaps), axis=1)))
 
     @classmethod
-    def joined(cls, parts: Sequence["Lists"]) -> "Lists":
+    def joined(cls, parts: Sequence[Lists]) -> Lists:
         return cls(
             *(np.concatenate([vars(part)[name] for part in parts]) for name in ("movies", "scores", "own"))
         )
 
-    def levelled(self) -> "Lists":
+    def levelled(self) -> Lists:
         """Fillers score 0, as an empty sum does, or else as low as the strategy's own last entry."""
         own = self.own[:, None]
         lowest = np.minimum(np.take_along_axis(self.scores, np.maximum(own - 1, 0), 1), 0)
         is_filler = (own > 0) & (np.arange(self.movies.shape[1]) >= own)
         return Lists(self.movies, np.where(is_filler, lowest, self.scores), self.own)
 
-    def only_for(self, served: Flags) -> "Lists":
+    def only_for(self, served: Flags) -> Lists:
         return Lists(np.where(served[:, None], self.movies, np.int32(-1)), self.scores, self.own * served)
 
-    def filled_from(self, other: "Lists", movie_count: int) -> "Lists":
+    def filled_from(self, other: Lists, movie_count: int) -> Lists:
         movies, scores = self.movies.copy(), self.scores.copy()
         _fill(movies, scores, self.own, other.movies, other.scores, movie_count)
         return Lists(movies, scores, self.own)

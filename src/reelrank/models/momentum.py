@@ -37,7 +37,7 @@ def clock_of(lines: Timelines) -> Ints:
 class Momentum(Strategy):
     """As a retriever, it offers the charts of a short and a long half-life in turn."""
 
-    def fit(self, train: Dataset) -> "RecentRatings":
+    def fit(self, train: Dataset) -> RecentRatings:
         return RecentRatings(train.learned("momentum", self))
 
     def learn(self, train: Dataset) -> Arrays:

@@ -37,7 +37,7 @@ class RatingPredictor(Value):
     def memory(self, size: Size) -> float:
         return dense_memory(size, self.movies)
 
-    def fit(self, train: Dataset) -> "PredictedRatings":
+    def fit(self, train: Dataset) -> PredictedRatings:
         return PredictedRatings(
             HeadMovies.of(train, self.movies),
             **train.learned("residual_weights", self, is_bulky=True),

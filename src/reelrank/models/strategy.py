@@ -46,7 +46,7 @@ class Strategy(Value, ABC):
             }
         return own | shared_settings(self)
 
-    def with_arguments(self, settings: Mapping[str, Any]) -> "Strategy":
+    def with_arguments(self, settings: Mapping[str, Any]) -> Strategy:
         strategy = with_shared(self, settings)
         if not is_dataclass(strategy):
             return strategy

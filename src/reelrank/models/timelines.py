@@ -33,7 +33,7 @@ class Timelines(NamedTuple):
     is_dated: Flags
     is_ordered: bool
 
-    def only(self, kept: Flags) -> "Timelines":
+    def only(self, kept: Flags) -> Timelines:
         """Without the other ratings. Of pauses it keeps only what is first, and what is tied."""
         places = np.flatnonzero(kept).astype(np.int32)
         starts, moments = (

@@ -49,7 +49,7 @@ _READ = 100  # of a history's latest ratings
 
 @dataclass(frozen=True)
 class Transitions(Strategy):
-    def fit(self, train: Dataset) -> "TransitionSums":
+    def fit(self, train: Dataset) -> TransitionSums:
         return TransitionSums(train.learned("transitions", self, is_bulky=True))
 
     def learn(self, train: Dataset) -> Arrays:

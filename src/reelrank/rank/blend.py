@@ -24,7 +24,7 @@ class Blend:
     gains: Floats  # by feature: twice the loss that zeroing its weights would add, as trees count it
 
     @classmethod
-    def fit(cls, lists: ListExamples, contexts: Sequence[int]) -> "Blend":
+    def fit(cls, lists: ListExamples, contexts: Sequence[int]) -> Blend:
         from scipy.optimize import minimize
 
         sizes, facts = np.diff(lists.starts), lists.features[lists.starts[:-1]].astype(np.float64)

@@ -63,7 +63,7 @@ def grow_list_trees(
 
 def _list_trees(
     lists: ListExamples, names: Any, blend: Blend, options: Mapping[str, Any], rounds: int, threads: int
-) -> Iterator["lightgbm.Booster"]:
+) -> Iterator[lightgbm.Booster]:
     """The booster before any tree, and after each."""
     import lightgbm
 
@@ -94,7 +94,7 @@ def _fixed(options: Mapping[str, Any], rows: int, threads: int) -> dict[str, Any
     }
 
 
-def _lightgbm_files(booster: "lightgbm.Booster", features: list[str]) -> dict[str, Any]:
+def _lightgbm_files(booster: lightgbm.Booster, features: list[str]) -> dict[str, Any]:
     trees = [_lightgbm_tree(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
     forest = Forest.of(trees, features, booster.feature_importance("gain").tolist(), 0)
     return forest.saved() | {"lightgbm.txt": booster.model_to_string().encode()}

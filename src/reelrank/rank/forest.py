@@ -42,7 +42,7 @@ class Forest(Part):
     @classmethod
     def of(
         cls, trees: Sequence[Tree], features: Sequence[str], gains: Sequence[float], intercept: float
-    ) -> "Forest":
+    ) -> Forest:
         splits = np.array([split for tree in trees for split in tree.splits], np.float64).reshape(-1, 5)
         split_features, limits = splits[:, 1].astype(np.int32), splits[:, 2].astype(np.float32)
         # Values are float32, so rounding a threshold down to one changes no comparison.

@@ -74,7 +74,7 @@ class ListExamples:
     starts: Ints
 
     @classmethod
-    def taken_from(cls, frames: list[pl.DataFrame], names: Sequence[str]) -> "ListExamples":
+    def taken_from(cls, frames: list[pl.DataFrame], names: Sequence[str]) -> ListExamples:
         """It empties `frames` as it goes, so that the rows are never in memory twice."""
         sizes = np.concatenate(
             [[0], *(rows["place"].rle().struct.field("len").to_numpy() for rows in frames)]
@@ -90,7 +90,7 @@ class ListExamples:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def slice(self, first: int, last: int) -> "ListExamples":
+    def slice(self, first: int, last: int) -> ListExamples:
         starts = self.starts[first : last + 1]
         rows = slice(starts[0], starts[-1])
         return ListExamples(self.features[rows], self.targets[rows], starts - starts[0])

@@ -33,7 +33,7 @@ class Retrieval(Value):
     name: str
     offers: tuple[Offer, ...]
 
-    def fit(self, train: Dataset) -> "Pool":
+    def fit(self, train: Dataset) -> Pool:
         return Pool(
             self.name, {offer.name: (train.fitted(offer.retriever), offer.size) for offer in self.offers}
         )
@@ -90,7 +90,7 @@ class Pool(Part):
         lists = [retriever.top(batch, size).movies for retriever, size in self.retrievers.values()]
         movies, sizes = np.hstack(lists), tuple(one.shape[1] for one in lists)
         rows, places = np.nonzero(movies >= 0)
-        offers = map(pl.Series, self._ranks, _ranks_side_by_side(sizes).take(places, axis=1))
+        offers = map(pl.Series, self._ranks, _ranks_side_by_side(sizes).take(places, axis=1), strict=True)
         return (
             pl.LazyFrame([pl.Series("pair", pair_keys(rows, movies[rows, places])), *offers])
             .group_by("pair")

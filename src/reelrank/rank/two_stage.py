@@ -97,12 +97,12 @@ class TwoStage(Strategy):
     def retrieval(self) -> Retrieval:
         return self.retrievers
 
-    def fit(self, train: Dataset) -> "Reranker":
+    def fit(self, train: Dataset) -> Reranker:
         forest = self.ranker.trained_on(train, self.retrieval, self.features)
         describer = self.features.fitted(train, self.retrieval, train.validation())
         return self.reranker()(describer, forest, train.fitted(self.fallback), self.min_likes)
 
-    def reranker(self) -> type["Reranker"]:
+    def reranker(self) -> type[Reranker]:
         return Reranker
 
     def memory(self, size: Size) -> float:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def choose_for(
-    kit: "AnyKit",
+    kit: AnyKit,
     fitted: Fitted,
     batch: Histories,
     people: Sequence[Person],
@@ -39,7 +39,7 @@ def choose_for(
     return lists
 
 
-def choose(kit: "AnyKit", fitted: Fitted, batch: Histories, allowed: Flags, n: int) -> Lists:
+def choose(kit: AnyKit, fitted: Fitted, batch: Histories, allowed: Flags, n: int) -> Lists:
     """`allowed` has a row for each user, or one for all."""
     rated = batch.catalogue.rated
     if fitted.knows_content:

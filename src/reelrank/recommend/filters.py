@@ -17,7 +17,7 @@ class MovieFilter:
     year: str | None = None
 
     @classmethod
-    def of(cls, genre: str | Sequence[str] | None, year: str | int | None) -> "MovieFilter":
+    def of(cls, genre: str | Sequence[str] | None, year: str | int | None) -> MovieFilter:
         given = [genre] if isinstance(genre, str) else genre or []
         genres = tuple(name.strip() for text in given for name in text.split(",") if name.strip())
         return cls(genres, None if year is None else str(year))

@@ -1,7 +1,7 @@
 """A kit is all that lists are made from."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -18,7 +18,7 @@ from reelrank.recommend.users import PackedUsers
 if TYPE_CHECKING:
     from reelrank.recommend.built_kit import BuiltKit, Choice
 
-    AnyKit: TypeAlias = "BuiltKit | Kit"
+    type AnyKit = "BuiltKit | Kit"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Kit(Part):
     synthetic: bool
     has_text_users: bool  # as their ids
 
-    def strategy(self, choice: "Choice | None") -> tuple[str, Fitted]:
+    def strategy(self, choice: Choice | None) -> tuple[str, Fitted]:
         if choice is not None and LABELLED.get(str(choice).lower(), choice) != self.name:
             raise ReelrankError(
                 f"This model holds {self.name} only. For another strategy, fit another model."

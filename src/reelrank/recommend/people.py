@@ -32,7 +32,7 @@ class Person:
     user_id: Id | None = None  # if they are a user of the data
     name: str = ""  # within a group
 
-    def then(self, later: "Person", now: int) -> "Person":
+    def then(self, later: Person, now: int) -> Person:
         """With further ratings, which replace any of the same movies. After dated ones, undated ones are the latest."""
         if not len(later.movies) + len(later.watched) + len(later.disliked):
             return self
@@ -50,7 +50,7 @@ class Person:
             disliked=np.append(self.disliked, later.disliked),
         )
 
-    def with_dislikes_as(self, rating: float, now: int) -> "Person":
+    def with_dislikes_as(self, rating: float, now: int) -> Person:
         count = len(self.disliked)
         return self.then(Person(self.disliked, np.full(count, rating), np.full(count, NO_TIME)), now)
 

@@ -33,7 +33,7 @@ class Reasons(Part):
         )
 
     @classmethod
-    def of(cls, train: Dataset) -> "Reasons":
+    def of(cls, train: Dataset) -> Reasons:
         recent = train.tables.scan("recent_likes")
         movies = train.catalogue.movies.lazy().join(recent, on="movie_id", how="left", maintain_order="left")
         name = pl.coalesce("title", pl.format("movie {}", "movie_id"))
@@ -83,7 +83,9 @@ class Reasons(Part):
             like if source >= 0 else None
             for like, source in zip(facts[len(movies) :], sources.tolist(), strict=True)
         )
-        return pl.Series("reason", list(map(_in_words, facts, likes, shared.tolist())), pl.String)
+        return pl.Series(
+            "reason", list(map(_in_words, facts, likes, shared.tolist(), strict=True)), pl.String
+        )
 
 
 def _in_words(movie: _Facts, like: _Facts | None, shared: int) -> str:

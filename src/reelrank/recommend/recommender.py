@@ -41,12 +41,12 @@ class Manner:
 
 
 class Recommender:
-    def __init__(self, kit: "AnyKit") -> None:
+    def __init__(self, kit: AnyKit) -> None:
         self.kit, self.catalogue, self.requests = kit, kit.catalogue, Requests(kit)
         self.details = kit.catalogue.movies.select("movie_id", "title", "year", "genres")
 
     def manner(
-        self, people: Sequence[Person], strategy: "Choice | None", n: int, novelty: float | None
+        self, people: Sequence[Person], strategy: Choice | None, n: int, novelty: float | None
     ) -> Manner:
         """It says what these people should know about their list."""
         checked("novelty", 0 if novelty is None else novelty, float, 0, 1)
@@ -69,7 +69,10 @@ class Recommender:
 
     def each(self, people: Sequence[Person], allowed: Sequence[Flags], manner: Manner) -> list[pl.DataFrame]:
         """A list for each person, of their own allowed movies. It is the same whoever else is in the batch."""
-        batch, masks = self._batch(people, manner.novelty), list(map(unwatched, allowed, people))
+        batch, masks = (
+            self._batch(people, manner.novelty),
+            list(map(unwatched, allowed, people, strict=True)),
+        )
         lists = choose_for(self.kit, manner.fitted, batch, people, masks, manner.n)
         rows, entries = self._entries(manner.fitted, batch, lists, people)
         starts = offsets(rows, len(people)).tolist()

@@ -39,7 +39,7 @@ class Limits:
 
 
 class Requests:
-    def __init__(self, kit: "AnyKit") -> None:
+    def __init__(self, kit: AnyKit) -> None:
         self._kit, self._catalogue = kit, kit.catalogue
         self.ids, self._of_kind = Ids(kit.catalogue.movies["movie_id"]), lru_cache(64)(self._passing)
         self._has_titles = kit.catalogue.movies["title"].count() > 0

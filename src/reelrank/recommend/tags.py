@@ -16,7 +16,7 @@ class Tags(Part):
         self._names, self._starts, self._movies = names, starts, movies
 
     @classmethod
-    def of(cls, train: Dataset) -> "Tags":
+    def of(cls, train: Dataset) -> Tags:
         pairs = (
             train.catalogue.numbered(train.tables.scan("movie_tags"))
             .select("tag", "movie")

@@ -27,7 +27,7 @@ class DatasetUsers:
     def batches(self, bytes_per_user: int) -> Iterator[Histories]:
         return self._ratings.batches(self.ids, bytes_per_user)
 
-    def packed(self) -> "PackedUsers":
+    def packed(self) -> PackedUsers:
         movies, catalogue = self._ratings.catalogue.movies, self._ratings.catalogue
         count, first = (
             int(movies["rating_count"].sum()),

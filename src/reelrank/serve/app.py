@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import polars as pl
 from fastapi import FastAPI, Query, Request
@@ -41,7 +41,6 @@ _MOST_NOTICES, _NOTICE_LENGTH = 4, 160  # Escaped, they stay within the 4 kB of 
 _ABOUT = f"""A body may hold {schemas.MOST_BYTES // 10**6} MB, and `n` goes up to {schemas.MOST_N:,}.
 A mistake gets a 4xx with its cause in `detail`. What an answer took for granted, such as the movie that a loose
 title means, is a JSON list in the header `{NOTICES}`."""
-_Made = TypeVar("_Made")
 _Length = Annotated[int, Query(ge=1, le=schemas.MOST_N)]
 _Text = Annotated[str, Query(max_length=schemas.MOST_TEXT)]
 
@@ -160,7 +159,7 @@ def _imported(recommender: Recommender, content: bytes, form: schemas.Upload) ->
     return lists | {"unmatched": found.unmatched.to_dicts(), "notices": notices}
 
 
-def _noting(make: Callable[[], _Made]) -> tuple[_Made, list[str]]:
+def _noting[Made](make: Callable[[], Made]) -> tuple[Made, list[str]]:
     with held_back(logging.INFO) as notices:
         return make(), notices
 

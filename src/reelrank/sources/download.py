@@ -103,7 +103,7 @@ def _fetch(url: str, target: Path) -> str:
     return digest.hexdigest()
 
 
-def _open(url: str) -> "HTTPResponse":
+def _open(url: str) -> HTTPResponse:
     """Connect in a thread, because a socket's timeout does not cover a name lookup that hangs."""
     from urllib.request import urlopen
 

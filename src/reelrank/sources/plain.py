@@ -44,7 +44,7 @@ def write_plain(session: Session, layout: Layout, target: Path) -> bool:
         all_plain = pool.submit(check_the_rest)
         try:
             session.write(sql_files()["plain_ratings"].text, target)
-        except (duckdb.InvalidInputException, duckdb.ConversionException):
+        except duckdb.InvalidInputException, duckdb.ConversionException:
             return False
         except duckdb.InterruptException:
             if all_plain.result():  # It was the user.

@@ -104,7 +104,7 @@ class Reader(Session):
             return False
         try:
             return self._check(role, layout, None)
-        except (duckdb.OutOfMemoryException, duckdb.InterruptException, duckdb.IOException):
+        except duckdb.OutOfMemoryException, duckdb.InterruptException, duckdb.IOException:
             raise
         except (duckdb.Error, UnclearDates) as error:  # The tidy copy gives that message exact lines.
             if dialect:

@@ -22,7 +22,7 @@ class World:
     quality: Floats
 
     @classmethod
-    def invent(cls, rng: np.random.Generator, movies: int) -> "World":
+    def invent(cls, rng: np.random.Generator, movies: int) -> World:
         niches = int(np.clip(movies**0.5 / 2.5, 1, 60))
         weight = 1 / (rng.permutation(movies) + 12.0) ** 1.1
         fame = np.log(weight) - np.log(weight).mean()

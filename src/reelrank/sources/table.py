@@ -44,7 +44,7 @@ class Table:
         numbered = f"select *, row_number() over () + {self.lines_above} as line from {reader}"
         return f"select *, {added} from ({numbered}) where {where}"
 
-    def excerpt(self, lines: list[int], row_count: int, target: Path) -> "Table | None":
+    def excerpt(self, lines: list[int], row_count: int, target: Path) -> Table | None:
         """A text file's rows on these rising lines. None if it has empty lines, which DuckDB does not count."""
         seen = trailing = 0
         with self.file.path.open("rb") as stream, target.open("wb") as copy:
@@ -102,13 +102,13 @@ def open_table(
         reader = read_parquet(file.path) if is_parquet else _read_json(con, file)
         table = con.sql(f"from {reader}")
         columns = list(map(identifier, table.columns))
-        texts = map(_as_text, columns, map(str, table.types))
+        texts = map(_as_text, columns, map(str, table.types), strict=True)
         cells = ", ".join(f"{text} as c{place}" for place, text in enumerate(texts))
         is_broken = "false" if is_parquet else f"coalesce({', '.join(columns)}) is null"
         fault = f"if({is_broken}, 'this is not a JSON record', null)"
         query = f"select {cells}, {fault} as fault, null::varchar as row_text from {reader}"
         first = [[cell or "" for cell in row[:-2]] for row in con.sql(query).limit(FIRST_LOOK).fetchall()]
-    except (duckdb.OutOfMemoryException, duckdb.InterruptException):
+    except duckdb.OutOfMemoryException, duckdb.InterruptException:
         raise
     except duckdb.Error as error:
         kind = "a whole Parquet file" if is_parquet else "JSON records in UTF-8"

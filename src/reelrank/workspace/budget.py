@@ -22,7 +22,7 @@ class Budget:
     threads: int
 
     @classmethod
-    def parse(cls, memory: str, threads: int | None) -> "Budget":
+    def parse(cls, memory: str, threads: int | None) -> Budget:
         if threads is not None and threads < 1:
             raise ReelrankError(f"Threads must be at least 1, not {threads}.")
         return cls(parse_size(memory, "Memory"), threads or _cores())

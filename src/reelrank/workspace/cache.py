@@ -31,7 +31,7 @@ _QUICK_SECONDS, _WORTH_TELLING_SECONDS = 0.15, 0.5
 class Stored(Table):
     """A table or model that is built when it is first read, unless the cache has it."""
 
-    def __init__(self, cache: "Cache", key: str, build: Callable[["Stored"], object] | None = None) -> None:
+    def __init__(self, cache: Cache, key: str, build: Callable[[Stored], object] | None = None) -> None:
         self.key = key  # also its folder, within the workspace
         self._cache, self._build = cache, build
         self._found: tuple[Path, Entry] | None = None
@@ -69,14 +69,14 @@ class Stored(Table):
             return layout.table_query(folder, users.number)
         return f"{layout.table_query(folder)} where {users.condition}"
 
-    def scan(self, part: int | None = None) -> "pl.LazyFrame":
+    def scan(self, part: int | None = None) -> pl.LazyFrame:
         import polars as pl
 
         return pl.scan_parquet(
             self.paths if part is None else self.paths[part], glob=False, hive_partitioning=False
         )
 
-    def read(self) -> "pl.DataFrame":
+    def read(self) -> pl.DataFrame:
         return self.scan().collect()
 
 
@@ -131,7 +131,7 @@ class Cache:
         free = next(name for name in names if self.shown.get(name, shown).table.key == shown.table.key)
         self.shown.setdefault(free, shown)
 
-    def written(self, name: str, label: str, recipe: object, parts: Iterable["pl.DataFrame"]) -> Stored:
+    def written(self, name: str, label: str, recipe: object, parts: Iterable[pl.DataFrame]) -> Stored:
         """A table that Python makes. `parts` is read only if the cache lacks it."""
 
         def build(stored: Stored) -> None:
@@ -144,7 +144,7 @@ class Cache:
         table.ensure()
         return table
 
-    def rows(self, name: str, rows: "pl.DataFrame") -> Stored:
+    def rows(self, name: str, rows: pl.DataFrame) -> Stored:
         """A small table that is already in memory."""
         return self.written(name, name, [str(rows.schema), rows.write_json()], [rows])
 

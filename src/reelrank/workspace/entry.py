@@ -26,10 +26,10 @@ class Entry:
     facts: dict[str, Any] = field(default_factory=dict)  # what else the step found out
 
     @classmethod
-    def read(cls, folder: Path) -> "Entry | None":
+    def read(cls, folder: Path) -> Entry | None:
         try:
             return cls(**json.loads((folder / ENTRY).read_bytes()))
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return None
 
     def is_whole(self, folder: Path) -> bool:

@@ -45,7 +45,7 @@ class Run:
     unlisted: list[str] = field(default_factory=list)  # the keys of its models, and of tables without a name
 
     @classmethod
-    def of(cls, stored: dict[str, Any]) -> "Run":
+    def of(cls, stored: dict[str, Any]) -> Run:
         run = cls(**stored)
         run.tables = {name: Listed(**table) for name, table in stored["tables"].items()}
         return run
@@ -64,7 +64,7 @@ class Manifest:
     views: str | None = None  # the stamp of reelrank.duckdb as it was written; None while it lags behind
 
     @classmethod
-    def read(cls, root: Path) -> "Manifest":
+    def read(cls, root: Path) -> Manifest:
         path = root / layout.MANIFEST
         try:
             stored = json.loads(path.read_bytes())

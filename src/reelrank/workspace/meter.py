@@ -18,7 +18,7 @@ class Meter:
         self._done = threading.Event()
         self._sampler = threading.Thread(target=self._watch, daemon=True)
 
-    def __enter__(self) -> "Meter":
+    def __enter__(self) -> Meter:
         self._start = time.perf_counter()
         self._sampler.start()
         return self

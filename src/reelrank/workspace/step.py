@@ -20,13 +20,13 @@ class Output:
     ranges: str | None = None
     facts: dict[str, Any] = field(default_factory=dict)
     _parts: int = 0
-    _waiting: list["pl.DataFrame"] = field(default_factory=list)
+    _waiting: list[pl.DataFrame] = field(default_factory=list)
 
     def next_part(self) -> Path:
         self._parts += 1
         return self.folder / layout.part_name(self._parts - 1)
 
-    def append(self, rows: "pl.DataFrame") -> None:
+    def append(self, rows: pl.DataFrame) -> None:
         self._waiting.append(rows)
         if sum(map(len, self._waiting)) >= _ROWS_PER_PART:
             self.flush()

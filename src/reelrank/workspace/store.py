@@ -36,7 +36,7 @@ class Store:
         self._read()
         self.cache = Cache(budget, self.root, self.try_lock, self.manifest.older)
 
-    def __enter__(self) -> "Store":
+    def __enter__(self) -> Store:
         lagging = self.manifest.views != self._views_stamp()
         if lagging and self.manifest.everything:  # moved, copied, killed, damaged, or of an earlier format
             with suppress(OSError):  # Reading needs no views, and a writer renews them.

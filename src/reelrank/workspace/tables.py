@@ -38,7 +38,7 @@ class Tables:
         cache: Cache,
         variables: Mapping[str, Any],
         folders: Collection[str] = (),
-        parent: "Tables | None" = None,
+        parent: Tables | None = None,
     ) -> None:
         self.cache, self.variables = cache, variables
         self._folders, self._parent = folders, parent
@@ -46,23 +46,23 @@ class Tables:
         self._recipes: dict[str, Callable[[], Table]] = {}
         self._made: dict[str, Table] = {}
 
-    def child(self, *folders: str, **variables: Any) -> "Tables":
+    def child(self, *folders: str, **variables: Any) -> Tables:
         """These names and more."""
         return Tables(self.cache, {**self.variables, **variables}, folders, self)
 
-    def only(self, *names: str) -> "Tables":
+    def only(self, *names: str) -> Tables:
         """Just these names: no other is in reach."""
         tables = Tables(self.cache, self.variables).borrow(self, *names)
         tables._naming = self._naming
         return tables
 
-    def named(self, prefix: str = "", **naming: Any) -> "Tables":
+    def named(self, prefix: str = "", **naming: Any) -> Tables:
         """A child whose own tables users see differently."""
         tables = self.child()
         tables._naming = replace(self._naming, prefix=self._naming.prefix + prefix, **naming)
         return tables
 
-    def define(self, **recipes: Table | Callable[[], Table]) -> "Tables":
+    def define(self, **recipes: Table | Callable[[], Table]) -> Tables:
         for name, recipe in recipes.items():
             if isinstance(recipe, Table):
                 self._made[name] = recipe
@@ -70,7 +70,7 @@ class Tables:
                 self._recipes[name] = recipe
         return self
 
-    def borrow(self, other: "Tables", *names: str) -> "Tables":
+    def borrow(self, other: Tables, *names: str) -> Tables:
         return self.define(**{name: partial(other.__getitem__, name) for name in names})
 
     def __getitem__(self, name: str) -> Table:
@@ -88,10 +88,10 @@ class Tables:
         assert isinstance(table, Stored), name
         return table
 
-    def scan(self, name: str) -> "pl.LazyFrame":
+    def scan(self, name: str) -> pl.LazyFrame:
         return self.stored(name).scan()
 
-    def read(self, name: str) -> "pl.DataFrame":
+    def read(self, name: str) -> pl.DataFrame:
         return self.stored(name).read()
 
     def query(self, name: str, /, **given: Any) -> Query:
@@ -100,7 +100,7 @@ class Tables:
         sources = {read: given[read] if read in given else self[read] for read in file.reads}
         return Query(file, sources, {key: {**self.variables, **given}[key] for key in file.variables})
 
-    def run(self, query: Query, limit: int = 2**62) -> "pl.DataFrame":
+    def run(self, query: Query, limit: int = 2**62) -> pl.DataFrame:
         """For a few rows that are not worth storing."""
         with self.cache.connect() as con:
             rows: pl.DataFrame = con.sql(query.on(con)).limit(limit).pl()

@@ -55,19 +55,19 @@ class Split(Value):
         """Anything that users would not expect of it."""
         return ""
 
-    def settled(self, log: Log, held_share: HeldShare = held_share) -> "Split":
+    def settled(self, log: Log, held_share: HeldShare = held_share) -> Split:
         """Itself, or what takes its place on this log."""
         return self
 
-    def validation(self, train: Log) -> "Split":
+    def validation(self, train: Log) -> Split:
         """How to cut its train rows again."""
         return self
 
-    def sittings(self, train: Log) -> "Split | None":
+    def sittings(self, train: Log) -> Split | None:
         """If its truth lies in later visits, a cut that shows many users' later visits."""
         return None
 
-    def next_fold(self, tables: Tables) -> "Split":
+    def next_fold(self, tables: Tables) -> Split:
         """Each fold scores other users. A split may also change its cut, given the tables of the fold before."""
         return self
 

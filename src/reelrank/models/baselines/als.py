@@ -45,7 +45,7 @@ class Als(Strategy):
         "alpha": Between(1.0, 100.0, log=True),
     }
 
-    def fit(self, train: Dataset) -> "AlsScores":
+    def fit(self, train: Dataset) -> AlsScores:
         return AlsScores(train.learned("als", self)["vectors"], self.alpha)
 
     def learn(self, train: Dataset) -> Arrays:

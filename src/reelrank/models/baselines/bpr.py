@@ -38,7 +38,7 @@ class Bpr(Strategy):
         "ridge": Between(0.0005, 0.1, log=True),
     }
 
-    def fit(self, train: Dataset) -> "BprScores":
+    def fit(self, train: Dataset) -> BprScores:
         return BprScores(train.learned("bpr", self)["vectors"], self)
 
     def learn(self, train: Dataset) -> Arrays:

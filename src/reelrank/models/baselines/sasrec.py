@@ -59,7 +59,7 @@ class Sasrec(Strategy):
         "epochs": Between(5, 40, log=True),
     }
 
-    def fit(self, train: Dataset) -> "SasrecScores":
+    def fit(self, train: Dataset) -> SasrecScores:
         return SasrecScores(train.learned("sasrec", self), self)
 
     def learn(self, train: Dataset) -> Arrays:

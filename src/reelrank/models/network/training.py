@@ -115,9 +115,8 @@ class Trainer:
         rounds = [self._design.windows(self._random)]
         if not (rows := int(rounds[0][:, 2].sum())):
             return []
-        shard_rows = min(
-            _SHARD_ROWS, max(rows // _SHARDS, rounds[0][:, 2].max())
-        )  # Tiny data comes round once a step.
+        longest = int(rounds[0][:, 2].max())
+        shard_rows = min(_SHARD_ROWS, max(rows // _SHARDS, longest))  # Tiny data comes round once a step.
         edges = np.arange(1, steps * _SHARDS + 1) * shard_rows
         rounds += [self._design.windows(self._random) for _ in range(edges[-1] // rows + 1)]
         chosen = np.concatenate(rounds)

@@ -33,7 +33,7 @@ class About:
     reelrank_model_format: int = FORMAT
 
     @classmethod
-    def read(cls, root: Path) -> "About":
+    def read(cls, root: Path) -> About:
         if not (root / MANIFEST).is_file():
             raise ReelrankError(
                 f"There is no model at {root}. `reelrank fit DATA --output FOLDER` makes one."

@@ -82,7 +82,7 @@ def save_model(built: BuiltKit, choice: Choice, root: Path, data_name: str, with
     made = _written(kit, entrant, root / layout.SCRATCH / name)
 
     def gives_the_same(other: Kit) -> bool:
-        return all(map(pl.DataFrame.equals, expected, rehearse(Recommender(other), people)))
+        return all(map(pl.DataFrame.equals, expected, rehearse(Recommender(other), people), strict=True))
 
     # One that draws at random as it scores differs from itself too.
     if not gives_the_same(read_fit(made, built.catalogue.budget, True)) and gives_the_same(kit):

@@ -88,7 +88,7 @@ class Columns:
         years = [int(found[1]) if (found := _YEAR.fullmatch(text)) else None for text in written]
         self._check(written, years, "a year")
         imdb, tmdb, originals, kinds = map(self.texts, (IMDB_ID, TMDB_ID, ["originaltitle"], KIND))
-        return list(map(Entry, ids, imdb, tmdb, titles, originals, kinds, years))
+        return list(map(Entry, ids, imdb, tmdb, titles, originals, kinds, years, strict=True))
 
     def _check(self, texts: list[str], values: Sequence[object], what: str) -> None:
         for index, (text, value) in enumerate(zip(texts, values, strict=True)):
