@@ -79,20 +79,15 @@ class Reasons(Part):
     def from_likes(self, movies: Ints, sources: Ints, shared: Ints) -> pl.Series:
         """Each movie has a like or -1, and the likers that they share, or 0 if it is their content that tells."""
         facts = self._facts[np.append(movies, np.maximum(sources, 0))].rows()
-        likes = (
-            like if source >= 0 else None
-            for like, source in zip(facts[len(movies) :], sources.tolist(), strict=True)
-        )
-        return pl.Series(
-            "reason", list(map(_in_words, facts, likes, shared.tolist(), strict=True)), pl.String
-        )
+        own, likes = facts[: len(movies)], facts[len(movies) :]
+        texts = map(_in_words, own, likes, (sources >= 0).tolist(), shared.tolist(), strict=True)
+        return pl.Series("reason", list(texts), pl.String)
 
 
-def _in_words(movie: _Facts, like: _Facts | None, shared: int) -> str:
-    _, _, genres, plain = movie
-    if like is None:
+def _in_words(movie: _Facts, like: _Facts, has_like: bool, shared: int) -> str:
+    (_, _, genres, plain), (name, like_count, its_genres, _) = movie, like
+    if not has_like:
         return plain
-    name, like_count, its_genres, _ = like
     if shared:
         return f"{shared} of the {like_count} who liked {name} liked this"
     both = [genre for genre in (genres or "").split("|") if genre and genre in (its_genres or "").split("|")]
