@@ -74,7 +74,10 @@ def test_its_settings_give_the_same_lists_in_a_new_run_beside_it(old, tmp_path):
     new = reelrank.benchmark(tmp_path / "demo", workspace=old, config=tmp_path / "run.toml")
     assert_holds(reelrank.Workspace(old, run="run1"), tables)
     lists = tables["recommendations"]  # The evaluated ones join the new run, as its split is the same.
-    assert_frame_equal(new.sql("from recommendations"), lists, check_row_order=False, check_exact=True)
+    # The last bit of NumPy's exp, and so of a ranker's score, depends on the processor's vector instructions.
+    assert_frame_equal(
+        new.sql("from recommendations"), lists, check_row_order=False, rel_tol=1e-15, abs_tol=0
+    )
     differences = new.compare("run1", "run2").filter(pl.col("strategy_a") == pl.col("strategy_b"))
     assert differences["paired"].all() and differences["difference"].abs().max() < 1e-12
     new.drop("run1")
