@@ -26,7 +26,7 @@ PROTOCOLS = {
 STRATEGIES = [name for name in BUILT_IN if name != "sasrec"]  # It is slow: baselines.py runs it.
 COHORTS = {"all": pl.lit(True), "warm": pl.col("is_warm"), "cold": ~pl.col("is_warm")}
 FULL_BUDGET = {"base_rounds": 500, "base_rate": 0.05, "base_examples": 10**9}
-FULL_BUDGET |= {"meta_rounds": 500, "xgboost_rounds": 100, "meta_rate": 0.03, "meta_patience": 30}
+FULL_BUDGET |= {"meta_rounds": 500, "meta_rate": 0.03, "meta_patience": 30}
 BUDGET_SEEDS, BUDGET_SHARE = range(200, 205), 0.3  # The default budget was chosen with other seeds.
 
 

@@ -96,7 +96,8 @@ class BaseRanker(LightgbmRanker):
 @dataclass(frozen=True)
 class XgboostRanker(_Trees):
     depth: int = setting(6, 1, 7, shared="xgboost_depth")
-    rounds: int = setting(50, shared="xgboost_rounds")
+    rate: float = setting(0.03, 1e-4, 1, shared="xgboost_rate")
+    rounds: int = setting(100, shared="xgboost_rounds")
 
     name = "ensemble_xgboost"
 
