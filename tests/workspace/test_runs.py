@@ -111,8 +111,6 @@ def test_a_table_that_no_step_needs_is_computed_when_queried(run, tmp_path):
     query = "select user_id, genre, weight from {}user_taste order by all"
     lazy = run(run="lazy", strategies="S4", half_life_days=30)
     assert not folder_of(lazy, "user_taste").exists()
-    counts = {row["table"]: row["rows"] for row in cli_rows("tables", "--workspace", lazy.path)}
-    assert counts["user_taste"] is None and counts["user_stats"] == len(lazy.sql("from user_stats"))
     rows = lazy.sql(query.format(""))
     other = run(run="other", strategies="S4", half_life_days=31)
     with duckdb.connect(other.path / "reelrank.duckdb", read_only=True) as con:

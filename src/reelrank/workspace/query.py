@@ -61,12 +61,9 @@ class Session:
             raise ReelrankError("The query gives no result. End it with a SELECT.")
         return rows
 
-    def tables(self) -> list[tuple[str, int | None, str]]:
-        """Each table's name, row count and meaning. One that counting would have to compute has no count."""
-        return [
-            (name, None if self._tables[name].query else self._stored(name).shape[0], self.meaning(name))
-            for name in self._whole(self._run)
-        ]
+    def tables(self) -> list[tuple[str, int, str]]:
+        """Each table's name, row count and meaning."""
+        return [(name, self._stored(name).shape[0], self.meaning(name)) for name in self._whole(self._run)]
 
     def meaning(self, table: str) -> str:
         return split_description(self._tables[table].about)[0]
